@@ -1,0 +1,3 @@
+//! `make bench`: each figure beside its peer, in one run.
+
+fn main() {}

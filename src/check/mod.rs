@@ -1,0 +1,5 @@
+//! The one comparer. It knows no model.
+
+mod tolerance;
+
+pub use tolerance::Tolerances;

@@ -1,0 +1,1 @@
+//! Arithmetic on slices of packed elements.

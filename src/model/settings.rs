@@ -1,0 +1,131 @@
+//! A target with the value of each of its named settings.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Isa;
+use crate::setting::{Group, Setting};
+use crate::{Error, Result, file, text};
+
+/// Declares the groups of settings, and the targets that each applies to.
+macro_rules! groups {
+    ($($field:ident: $type:ty => $targets:pat),+ $(,)?) => {
+        /// A target and its settings.
+        #[derive(Clone, Debug, Default, PartialEq, Eq)]
+        pub struct Settings {
+            pub isa: Isa,
+            /// Not a setting: only the diagnosis of a mismatch sets it.
+            pub twist: crate::num::Twist,
+            $(pub $field: $type),+
+        }
+
+        impl Settings {
+            fn groups(&self) -> impl Iterator<Item = &dyn Group> {
+                [$(matches!(self.isa, $targets).then_some(&self.$field as &dyn Group)),+]
+                    .into_iter()
+                    .flatten()
+            }
+
+            fn groups_mut(&mut self) -> impl Iterator<Item = &mut dyn Group> {
+                [$(matches!(self.isa, $targets).then_some(&mut self.$field as &mut dyn Group)),+]
+                    .into_iter()
+                    .flatten()
+            }
+        }
+    };
+}
+
+groups! {
+    numeric: crate::num::Policy => Isa::Pto | Isa::Linx,
+    core: crate::exec::CoreChoices => Isa::Pto | Isa::Linx,
+    tiles: crate::exec::tile::TileChoices => Isa::Pto | Isa::Linx,
+    linx_tiles: crate::exec::tile::LinxTileChoices => Isa::Linx,
+    products: crate::exec::tile::product::ProductChoices => Isa::Pto | Isa::Linx,
+    linx_products: crate::exec::tile::product::LinxProductChoices => Isa::Linx,
+    c220: crate::c220::Choices => Isa::C220,
+    tolerances: crate::check::Tolerances => Isa::Pto | Isa::Linx | Isa::C220,
+}
+
+impl Settings {
+    /// The defaults of a target.
+    pub fn new(isa: Isa) -> Self {
+        Self { isa, ..Self::default() }
+    }
+
+    /// Each setting of the target, with its value.
+    pub fn list(&self) -> impl Iterator<Item = (Setting, String)> {
+        self.groups().flat_map(|group| {
+            group.settings().iter().enumerate().map(|(index, &setting)| (setting, group.get(index)))
+        })
+    }
+
+    /// The values in force, as files record them.
+    pub fn values(&self) -> BTreeMap<String, String> {
+        self.list().map(|(setting, value)| (setting.name.into(), value)).collect()
+    }
+
+    /// Changes one setting. A name that the target lacks is an error.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let isa = self.isa;
+        for group in self.groups_mut() {
+            let named = |setting: &Setting| text::same_name(setting.name, name);
+            if let Some(index) = group.settings().iter().position(named) {
+                return group.set(index, value).map_err(|error| error.at(name.trim()));
+            }
+        }
+        Err(Error::usage(format_args!(
+            "{isa} has no setting {}; `tilecosim settings --isa {isa}` lists them",
+            text::quoted(name)
+        )))
+    }
+
+    /// Applies `NAME=VALUE`.
+    pub fn assign(&mut self, assignment: &str) -> Result<()> {
+        let (name, value) = assignment.split_once('=').ok_or_else(|| {
+            Error::usage(format_args!("{} is not NAME=VALUE", text::quoted(assignment)))
+        })?;
+        self.set(name, value)
+    }
+
+    /// Applies a settings file, which must be for this target.
+    pub fn load(&mut self, path: &Path) -> Result<()> {
+        let json = file::read_text(path)?;
+        let mut apply = || {
+            let stored: SettingsFile = file::versioned(&json, FORMAT, VERSION)?;
+            if stored.isa != self.isa {
+                let (theirs, ours) = (stored.isa, self.isa);
+                return Err(Error::usage(format_args!(
+                    "these settings are for {theirs}, not {ours}"
+                )));
+            }
+            stored.settings.iter().try_for_each(|(name, value)| match value {
+                serde_json::Value::String(value) => self.set(name, value),
+                value => self.set(name, &value.to_string()),
+            })
+        };
+        apply().map_err(|error| error.at(path.display()))
+    }
+
+    /// Writes a settings file with the values of the settings that `keep` accepts by name.
+    pub fn save(&self, path: &Path, keep: impl Fn(&str) -> bool) -> Result<()> {
+        let kept = self.values().into_iter().filter(|(name, _)| keep(name));
+        let settings = kept.map(|(name, value)| (name, value.into())).collect();
+        let stored =
+            SettingsFile { format: FORMAT.into(), version: VERSION, isa: self.isa, settings };
+        file::replace_json(path, &stored)
+    }
+}
+
+const FORMAT: &str = "tilecosim-settings";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SettingsFile {
+    format: String,
+    version: u32,
+    isa: Isa,
+    settings: BTreeMap<String, serde_json::Value>,
+}

@@ -1,0 +1,1 @@
+//! Programs and memory images: ELF, raw bytes and `$readmemh` text.

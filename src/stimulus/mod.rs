@@ -1,0 +1,1 @@
+//! Seeded programs aimed at numeric corners, and the coverage that they reach.

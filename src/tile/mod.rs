@@ -1,0 +1,66 @@
+//! Tiles: a shape, and packed elements whose unknown bits are tracked.
+
+mod layout;
+
+use serde::{Deserialize, Serialize};
+
+use crate::num::DType;
+pub use layout::{Layout, Order};
+
+/// What a tile's bytes mean. Traces and mismatch files store it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    #[serde(rename = "type")]
+    pub dtype: DType,
+    pub rows: u32,
+    pub cols: u32,
+    pub valid_rows: u32,
+    pub valid_cols: u32,
+    pub layout: Layout,
+    /// Each element is one bit, the result of a comparison of `dtype` operands.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub predicate: bool,
+}
+
+impl Shape {
+    /// The bits that one element takes.
+    pub fn element_bits(&self) -> u32 {
+        if self.predicate { 1 } else { self.dtype.bits() }
+    }
+
+    /// Where element (`row`, `col`) is stored, counted in elements.
+    pub fn index(&self, row: u32, col: u32) -> usize {
+        self.layout.index(self.rows, self.cols, row, col)
+    }
+}
+
+/// The contents of a tile register, as the DUT must report them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tile {
+    pub shape: Shape,
+    /// The register's whole capacity: little-endian elements, low nibble or bit first.
+    pub bytes: Vec<u8>,
+    /// The bits of `bytes` that are don't-cares, or empty if there are none.
+    pub unknown: Vec<u8>,
+}
+
+/// Reads element `index` of packed `bits`-wide elements.
+pub fn element(bytes: &[u8], bits: u32, index: usize) -> u64 {
+    let (first, shift) = (index * bits as usize / 8, index * bits as usize % 8);
+    let length = bits.div_ceil(8) as usize;
+    let mut word = [0; 8];
+    word[..length].copy_from_slice(&bytes[first..first + length]);
+    u64::from_le_bytes(word) >> shift & u64::MAX >> (64 - bits)
+}
+
+/// Writes element `index` of packed `bits`-wide elements.
+pub fn set_element(bytes: &mut [u8], bits: u32, index: usize, value: u64) {
+    let (first, shift) = (index * bits as usize / 8, index * bits as usize % 8);
+    if bits < 8 {
+        let mask = ((1 << bits) - 1) << shift;
+        bytes[first] = bytes[first] & !mask | (value as u8) << shift & mask;
+    } else {
+        let length = bits as usize / 8;
+        bytes[first..first + length].copy_from_slice(&value.to_le_bytes()[..length]);
+    }
+}

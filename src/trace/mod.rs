@@ -1,0 +1,1 @@
+//! Versioned JSON Lines for what a DUT reported.
