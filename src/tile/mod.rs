@@ -5,7 +5,7 @@ mod layout;
 use serde::{Deserialize, Serialize};
 
 use crate::num::DType;
-pub use layout::{Layout, Order};
+pub use layout::{Conversion, Layout, Order, Storage};
 
 /// What a tile's bytes mean. Traces and mismatch files store it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
