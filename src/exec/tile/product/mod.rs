@@ -1,11 +1,5 @@
 //! Matrix products.
 
-crate::group! {
-    /// The open points of matrix products.
-    pub struct ProductChoices {}
-}
+mod choices;
 
-crate::group! {
-    /// The open points of LinxISA's matrix products.
-    pub struct LinxProductChoices {}
-}
+pub use choices::{LinxProductChoices, ProductChoices, SumOrder};
