@@ -1,0 +1,5 @@
+//! Lane maps.
+
+use super::Row;
+
+pub const ROWS: &[Row] = &[];

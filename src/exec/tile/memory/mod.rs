@@ -1,0 +1,5 @@
+//! Data movement.
+
+use super::Row;
+
+pub const ROWS: &[Row] = &[];

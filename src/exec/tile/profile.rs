@@ -1,0 +1,37 @@
+//! What tile blocks do differently in each revision.
+
+use crate::isa::Revision;
+use crate::num::DType;
+use crate::tile::{Conversion, Layout, Storage};
+
+/// One revision's rules for tile blocks.
+#[derive(Clone, Copy, Debug)]
+pub struct Profile {
+    pub revision: Revision,
+    /// Tiles are bytes, to which each block's header gives a type and a shape. Otherwise a tile
+    /// keeps those of its producer, and a block must agree with them.
+    pub plain_bytes: bool,
+    /// The meaning of B.DATR's Layout codes.
+    pub conversion: fn(u8) -> Option<Conversion>,
+    /// The fractals of a named order.
+    pub layout: fn(Storage, DType) -> Layout,
+}
+
+impl Profile {
+    pub fn of(revision: Revision) -> &'static Self {
+        match revision {
+            Revision::Pto0583 => &Self {
+                revision: Revision::Pto0583,
+                plain_bytes: false,
+                conversion: Conversion::pto,
+                layout: Storage::pto,
+            },
+            Revision::Linx056 => &Self {
+                revision: Revision::Linx056,
+                plain_bytes: true,
+                conversion: Conversion::linx,
+                layout: Storage::linx,
+            },
+        }
+    }
+}

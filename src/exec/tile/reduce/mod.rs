@@ -1,0 +1,5 @@
+//! Reductions and expansions along rows and columns.
+
+use super::Row;
+
+pub const ROWS: &[Row] = &[];
