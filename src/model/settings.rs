@@ -54,6 +54,11 @@ impl Settings {
         Self { isa, ..Self::default() }
     }
 
+    /// The numeric environment of an operation with this mode and saturation.
+    pub fn env(&self, rounding: crate::num::Rounding, saturate: bool) -> crate::num::Env {
+        crate::num::Env { rounding, saturate, policy: self.numeric, twist: self.twist }
+    }
+
     /// Each setting of the target, with its value.
     pub fn list(&self) -> impl Iterator<Item = (Setting, String)> {
         self.groups().flat_map(|group| {

@@ -24,6 +24,70 @@ impl DType {
         }
     }
 
+    /// The bits of one element, all set.
+    pub const fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+
+    pub const fn is_float(self) -> bool {
+        (self as u8) < Self::S64 as u8
+    }
+
+    /// Whether this is a signed integer type.
+    pub const fn is_signed(self) -> bool {
+        !self.is_float() && (self as u8) < Self::U64 as u8
+    }
+
+    /// The integer type of the same width and the other signedness. A float type stays.
+    pub fn other_signedness(self) -> Self {
+        let same_width = |other: &Self| !other.is_float() && other.bits() == self.bits();
+        let mut others = Self::ALL.iter().copied().filter(same_width);
+        others.find(|&other| other != self && !self.is_float()).unwrap_or(self)
+    }
+
+    /// The value of an element of an integer type.
+    pub const fn integer(self, bits: u64) -> i128 {
+        let unused = 64 - self.bits();
+        let signed = (bits << unused) as i64 >> unused;
+        if self.is_signed() { signed as i128 } else { (bits & self.mask()) as i128 }
+    }
+
+    /// The bits of the largest finite value.
+    pub const fn largest(self) -> u64 {
+        match self.float() {
+            Some(float) => float.largest << float.padding,
+            None => self.mask() >> self.is_signed() as u32,
+        }
+    }
+
+    /// The bits of the lowest finite value.
+    pub const fn lowest(self) -> u64 {
+        match self.float() {
+            Some(float) if float.sign == 0 => 0,
+            Some(float) => float.sign | self.largest(),
+            None => self.mask() ^ self.largest(),
+        }
+    }
+
+    /// The bits of +infinity, if the type has one.
+    pub fn infinity(self) -> Option<u64> {
+        self.float()?.infinity()
+    }
+
+    /// The bits of the canonical NaN, if the type has one.
+    pub fn nan(self) -> Option<u64> {
+        self.float()?.nan()
+    }
+
+    /// Whether no stray bit is set: above the width, or in the padding of TF32, HF32 and FP6.
+    pub const fn is_encoding(self, bits: u64) -> bool {
+        let used = match self.float() {
+            Some(float) => float.sign | float.magnitude_mask() << float.padding,
+            None => self.mask(),
+        };
+        bits & !used == 0
+    }
+
     /// The value of the DataType field of BSTART and B.DATR.
     pub const fn code(self) -> u8 {
         match self as u8 {
