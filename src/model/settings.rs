@@ -44,6 +44,10 @@ groups! {
     linx_tiles: crate::exec::tile::LinxTileChoices => Isa::Linx,
     products: crate::exec::tile::product::ProductChoices => Isa::Pto | Isa::Linx,
     linx_products: crate::exec::tile::product::LinxProductChoices => Isa::Linx,
+    reduce: crate::exec::tile::reduce::ReduceChoices => Isa::Pto | Isa::Linx,
+    rearrange: crate::exec::tile::rearrange::RearrangeChoices => Isa::Pto,
+    quantize: crate::exec::tile::special::QuantizeChoices => Isa::Pto,
+    histogram: crate::exec::tile::special::HistogramChoices => Isa::Linx,
     c220: crate::c220::Choices => Isa::C220,
     tolerances: crate::check::Tolerances => Isa::Pto | Isa::Linx | Isa::C220,
 }

@@ -1,5 +1,131 @@
-//! Reductions and expansions along rows and columns.
+//! Reductions along rows and columns.
+//!
+//! A tile is cut into lines across the direction of the reduction, and whole lines are combined
+//! lane by lane. Each result thus sees its terms in the specified order, at the speed of a lane map.
 
-use super::Row;
+mod combiner;
 
-pub const ROWS: &[Row] = &[];
+use super::rearrange::Rectangle;
+use super::row::{Compute, NINE, SEVEN, SIXTEEN};
+use super::{Block, Fields, Outcome, Packed, Region, Row};
+use crate::exec::Stop;
+use crate::isa::Revision;
+use crate::num::DType;
+use crate::num::Op::{self, Add, Max, Min, Mul};
+use crate::record::Bits;
+use crate::tile::Layout;
+pub use combiner::{Combiner, one};
+
+crate::choice! {
+    /// How a maximum or minimum treats terms that are all NaNs.
+    pub enum NanExtreme { Fold = "fold", Canonical = "canonical" }
+}
+
+crate::group! {
+    /// The open points of reductions.
+    pub struct ReduceChoices {
+        /// The maximum or minimum of NaNs alone. By the fold that PTO's contract and ASL give, a
+        /// lone NaN keeps its bits and raises nothing, and an index may point at a later canonical
+        /// NaN. The hardware profile asks for the canonical NaN and the lowest index.
+        nan_extreme: NanExtreme = NanExtreme::Fold,
+    }
+}
+
+/// What is reduced to one element.
+#[derive(Clone, Copy)]
+enum Axis {
+    Row,
+    Column,
+}
+
+const fn values(name: &'static str, compute: Compute, types: &'static [DType]) -> Row {
+    Row::new(name, compute).tiles(1, 1).takes(Fields::PAD).types(types).wide_types(SIXTEEN)
+}
+
+const fn indices(name: &'static str, compute: Compute) -> Row {
+    values(name, compute, NINE).types(NINE).only(Revision::Pto0583)
+}
+
+pub const ROWS: &[Row] = &[
+    values("TROWSUM", |block| fold(block, Axis::Row, Add), NINE),
+    values("TROWPROD", |block| fold(block, Axis::Row, Mul), SEVEN),
+    values("TROWMAX", |block| fold(block, Axis::Row, Max), NINE),
+    values("TROWMIN", |block| fold(block, Axis::Row, Min), NINE),
+    indices("TROWARGMAX", |block| locate(block, Axis::Row, Max)),
+    indices("TROWARGMIN", |block| locate(block, Axis::Row, Min)),
+    values("TCOLSUM", |block| fold(block, Axis::Column, Add), NINE),
+    values("TCOLPROD", |block| fold(block, Axis::Column, Mul), SEVEN),
+    values("TCOLMAX", |block| fold(block, Axis::Column, Max), NINE),
+    values("TCOLMIN", |block| fold(block, Axis::Column, Min), NINE),
+    indices("TCOLARGMAX", |block| locate(block, Axis::Column, Max)),
+    indices("TCOLARGMIN", |block| locate(block, Axis::Column, Min)),
+];
+
+/// The source, turned so that each column holds the terms of one result, and the result's region.
+fn terms<'a>(block: &'a Block, axis: Axis) -> Result<(Rectangle<'a>, Region), Stop> {
+    block.expect_one_binding()?;
+    let region = block.region()?;
+    let source = block.read(0, block.dtype, region)?;
+    source.check_encodings()?;
+    Ok(match axis {
+        Axis::Row => (Rectangle::transposed(source), Region { valid_cols: 1, cols: 1, ..region }),
+        Axis::Column => (Rectangle::valid(source), Region { valid_rows: 1, ..region }),
+    })
+}
+
+fn fold(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
+    let (terms, region) = terms(block, axis)?;
+    let shape = block.shape(0, block.dtype, region, Layout::RowMajor)?;
+    let mut combiner = Combiner::new(block, op);
+
+    // The order works on line numbers, and each partial result replaces its left operand.
+    let mut lines: Vec<_> = (0..terms.rows).map(|row| terms.line(row)).collect();
+    let mut numbers: Vec<_> = (0..terms.rows.into()).collect();
+    let last = block.settings.products.sum_order.fold(&mut numbers, |left, right| {
+        lines[left as usize] = combiner.combine(&lines[left as usize], &lines[right as usize]);
+        left
+    });
+    let total = lines.swap_remove(last as usize);
+
+    // Sums start from +0 and products from 1. That only turns a zero's sign or quiets a lone NaN,
+    // which is the same at the end as at the start.
+    let identity = |value: u64| Packed::splat(total.bits, total.count, value.into());
+    let total = match op {
+        Add => combiner.combine(&identity(0), &total),
+        Mul => combiner.combine(&identity(one(block.dtype)), &total),
+        _ => start_extreme(block, &mut combiner, total),
+    };
+    Ok(combiner.outcome(block.finish(0, shape, total)))
+}
+
+/// `line`, with its NaNs made canonical if the settings say so.
+fn start_extreme<'a>(block: &Block, combiner: &mut Combiner, line: Packed<'a>) -> Packed<'a> {
+    match block.settings.reduce.nan_extreme {
+        NanExtreme::Fold => line,
+        NanExtreme::Canonical => combiner.combine(&line, &line),
+    }
+}
+
+/// The index of the last term that replaced the running extreme (`TileReductionStepWithFlags`).
+fn locate(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
+    let (terms, region) = terms(block, axis)?;
+    let shape = block.shape(0, DType::U32, region, Layout::RowMajor)?;
+    let mut combiner = Combiner::new(block, op);
+    let any_index = Bits { value: 0, unknown: u64::from(terms.rows.next_power_of_two()) - 1 };
+
+    let mut best = start_extreme(block, &mut combiner, terms.line(0));
+    let mut indices = Packed::zeros(32, best.count);
+    for index in 1..terms.rows {
+        let line = terms.line(index);
+        let next = combiner.combine(&best, &line);
+        for (lane, winner) in next.iter().enumerate() {
+            if winner.unknown != 0 {
+                indices.set(lane, any_index);
+            } else if winner != best.get(lane) && winner == line.get(lane) {
+                indices.set(lane, u64::from(index).into());
+            }
+        }
+        best = next;
+    }
+    Ok(combiner.outcome(block.finish(0, shape, indices)))
+}
