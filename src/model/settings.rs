@@ -43,6 +43,7 @@ groups! {
     tiles: crate::exec::tile::TileChoices => Isa::Pto | Isa::Linx,
     linx_tiles: crate::exec::tile::LinxTileChoices => Isa::Linx,
     products: crate::exec::tile::product::ProductChoices => Isa::Pto | Isa::Linx,
+    pto_products: crate::exec::tile::product::PtoProductChoices => Isa::Pto,
     linx_products: crate::exec::tile::product::LinxProductChoices => Isa::Linx,
     reduce: crate::exec::tile::reduce::ReduceChoices => Isa::Pto | Isa::Linx,
     rearrange: crate::exec::tile::rearrange::RearrangeChoices => Isa::Pto,

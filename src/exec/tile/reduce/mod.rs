@@ -80,7 +80,7 @@ fn fold(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
 
     // The order works on line numbers, and each partial result replaces its left operand.
     let mut lines: Vec<_> = (0..terms.rows).map(|row| terms.line(row)).collect();
-    let mut numbers: Vec<_> = (0..terms.rows.into()).collect();
+    let mut numbers: Vec<_> = (0..u64::from(terms.rows)).collect();
     let last = block.settings.products.sum_order.fold(&mut numbers, |left, right| {
         lines[left as usize] = combiner.combine(&lines[left as usize], &lines[right as usize]);
         left
