@@ -10,6 +10,7 @@ mod lane;
 mod logic;
 mod machine;
 mod parse;
+pub mod probe;
 mod program;
 mod register;
 mod scalar;
