@@ -1,11 +1,24 @@
-//! The PTO and LinxISA machine.
+//! The PTO and LinxISA machine. Names in backticks such as `ProbeDataAccess` are functions of the
+//! PTO 0.58.3 ASL.
 
+mod backdoor;
+mod barg;
+mod bits;
+mod block;
 mod fault;
+mod machine;
+pub mod names;
+mod op;
+mod pending;
+mod profile;
+mod queue;
+mod registers;
+mod scalar;
+mod system;
+mod template;
 pub mod tile;
+mod trap;
 
 pub use fault::{Fault, FaultKind, Stop};
-
-crate::group! {
-    /// The open points of scalar and block execution.
-    pub struct CoreChoices {}
-}
+pub use machine::{Core, fetch};
+pub use profile::{CoreChoices, LinxCoreChoices};

@@ -1,8 +1,10 @@
 //! The one place where the three targets meet.
 
 mod settings;
+mod target;
 
 pub use settings::Settings;
+pub use target::{StatusField, machine};
 
 crate::choice! {
     /// A target.

@@ -40,6 +40,7 @@ macro_rules! groups {
 groups! {
     numeric: crate::num::Policy => Isa::Pto | Isa::Linx,
     core: crate::exec::CoreChoices => Isa::Pto | Isa::Linx,
+    linx_core: crate::exec::LinxCoreChoices => Isa::Linx,
     tiles: crate::exec::tile::TileChoices => Isa::Pto | Isa::Linx,
     linx_tiles: crate::exec::tile::LinxTileChoices => Isa::Linx,
     products: crate::exec::tile::product::ProductChoices => Isa::Pto | Isa::Linx,

@@ -1,0 +1,167 @@
+//! What varies between machines: the rules of a revision, and the user's settings.
+
+use super::scalar::Modifier;
+use super::{FaultKind, Stop};
+use crate::isa::Revision;
+use crate::num::DType;
+
+crate::choice! {
+    /// Whether a core retires the block start that follows a taken branch.
+    pub enum TakenBoundary { Retired = "retired", Skipped = "skipped" }
+}
+
+crate::choice! {
+    /// Where a negated fused operation changes its sign.
+    pub enum Negated { Result = "result", Operands = "operands" }
+}
+
+crate::group! {
+    /// The open points of scalar and block execution.
+    pub struct CoreChoices {
+        /// A block ends at the next block start, which a taken branch then jumps over. `retired`:
+        /// that word is a step of its own, whose next pc is the target. `skipped`: the block's last
+        /// instruction jumps, for which the program must be loaded. The specification commits at
+        /// the block start, and does not say whether that word retires.
+        taken_boundary: TakenBoundary = TakenBoundary::Retired,
+        /// Whether MCOPY, MSET and the frame instructions first commit an open block that jumps or
+        /// has a tile operation. Compiled code falls into them with no BSTOP, and MCOPY's contract
+        /// calls it a block of its own. The ASL leaves the block open.
+        template_commits: bool = true,
+        /// What FNMADD and FNMSUB negate: the rounded `result`, or the `operands` of the sum. They
+        /// differ in the sign of an exact zero and under directed rounding. The contracts say "the
+        /// negation of one fused operation", and the ASL has no real arithmetic here.
+        fnmadd_negates: Negated = Negated::Result,
+        /// The address at which data memory ends: an access past it is Fault_DataPage. The size is
+        /// left to the implementation, so 0, the default, stands for all 64 bits.
+        memory_size: u64 = 0,
+    }
+}
+
+impl CoreChoices {
+    /// `ProbeDataAccess`: the alignment, a power of two, and then the end of memory.
+    #[inline]
+    pub fn check_access(&self, address: u64, length: u64, alignment: u64) -> Result<(), Stop> {
+        let size = self.memory_size;
+        if address & (alignment - 1) != 0 {
+            let rule = format_args!("address {address:#x} is not a multiple of {alignment}");
+            return Err(FaultKind::DataAlignment.at(address, rule));
+        }
+        let last = address.checked_add(length.saturating_sub(1));
+        if length > 0 && last.is_none_or(|last| last > size.wrapping_sub(1)) {
+            let end = u128::from(size.wrapping_sub(1)) + 1;
+            let rule = format_args!("{length} bytes at {address:#x} pass memory's end, {end:#x}");
+            return Err(FaultKind::DataPage.at(address, rule));
+        }
+        Ok(())
+    }
+}
+
+crate::choice! {
+    /// What the two immediates of HL.BFI count.
+    pub enum InsertUnit { Bytes = "bytes", Bits = "bits" }
+}
+
+crate::choice! {
+    /// The format of an 8-bit scalar float.
+    pub enum ScalarFp8 { E4M3 = "E4M3", E5M2 = "E5M2" }
+}
+
+crate::group! {
+    /// The open points of LinxISA's scalar instructions.
+    pub struct LinxCoreChoices {
+        /// What the start and length of HL.BFI count. The manual says bits, but the compiler
+        /// doubles a 32-bit constant with `4, 4`, which works only in bytes.
+        bfi_unit: InsertUnit = InsertUnit::Bytes,
+        /// The format of the scalar type `fb`, which the instruction pages call only FP8. E4M3 is
+        /// the first of the two that B.DATR lists.
+        scalar_fp8: ScalarFp8 = ScalarFp8::E4M3,
+    }
+}
+
+/// Where the same bits mean different things in different revisions.
+#[derive(Debug)]
+pub struct Profile {
+    /// SrcRType of ADD, SUB, AND, OR and XOR.
+    pub arithmetic_modifiers: [Modifier; 4],
+    pub quotient_by_zero: u64,
+    /// SrcType of the float forms, and of SCVTF and UCVTF as a width. FP8 is listed as E4M3.
+    pub float_sources: &'static [DType],
+    /// DstType of a conversion to float. `None` is a legal code whose format is not published.
+    pub float_results: &'static [Option<DType>],
+    /// DstType of a conversion to integer: the width, negative for a signed type.
+    pub integer_results: &'static [i8],
+    /// Whether E4M3 in the tables above stands for the `scalar_fp8` setting.
+    pub fp8_is_open: bool,
+    /// REV reverses units within each group, not the bytes of one field.
+    pub reverses_groups: bool,
+    /// HL.BFI takes a start and a length, not a first and a last bit.
+    pub inserts_by_length: bool,
+    pub longest_mset: u64,
+    /// IND and ICALL go to the candidate target of the block before, not to their own SETC.TGT.
+    pub inherits_indirect_target: bool,
+    /// SETC, BSTOP and the system instructions fault outside their kind of block.
+    pub checks_placement: bool,
+    /// Everything that the revision defines is modelled, so that any other word is illegal.
+    pub is_complete: bool,
+}
+
+impl Profile {
+    pub fn of(revision: Revision) -> &'static Self {
+        match revision {
+            Revision::Pto0583 => &PTO_0_58_3,
+            Revision::Linx056 => &LINX_0_56,
+        }
+    }
+}
+
+static PTO_0_58_3: Profile = {
+    use {DType::*, Modifier::*};
+    Profile {
+        arithmetic_modifiers: [SignedWord, UnsignedWord, Negate, Plain],
+        quotient_by_zero: 0,
+        float_sources: &[Fp64, Fp32],
+        float_results: &[
+            Some(Fp64),
+            Some(Fp32),
+            Some(Tf32),
+            Some(Hf32),
+            Some(Fp16),
+            Some(Bf16),
+            Some(HiF8),
+            Some(E4M3),
+            Some(E5M2),
+            Some(E3M2),
+            Some(E2M3),
+            Some(E2M1X2),
+            Some(E1M2X2),
+            Some(E8M0),
+            None,
+        ],
+        integer_results: &[64, 32, 16, 8, 4, 2, 1, 1, -64, -32, -16, -8, -4, -2, -1],
+        fp8_is_open: false,
+        reverses_groups: false,
+        inserts_by_length: false,
+        longest_mset: 63,
+        inherits_indirect_target: true,
+        checks_placement: true,
+        is_complete: true,
+    }
+};
+
+static LINX_0_56: Profile = {
+    use {DType::*, Modifier::*};
+    Profile {
+        arithmetic_modifiers: [Plain, SignedWord, UnsignedWord, Negate],
+        quotient_by_zero: u64::MAX,
+        float_sources: &[Fp64, Fp32, Fp16, E4M3],
+        float_results: &[Some(Fp64), Some(Fp32), Some(Fp16), Some(E4M3)],
+        integer_results: &[64, 32, 16, 8, -64, -32, -16, -8],
+        fp8_is_open: true,
+        reverses_groups: true,
+        inserts_by_length: true,
+        longest_mset: u64::MAX,
+        inherits_indirect_target: false,
+        checks_placement: false,
+        is_complete: false,
+    }
+};

@@ -1,0 +1,111 @@
+//! What differs between targets outside their machines: how instructions and registers are written.
+
+use super::{Isa, Settings};
+use crate::exec::{self, names};
+use crate::isa::{self, Revision};
+use crate::machine::Machine;
+use crate::record::{Instruction, Reg};
+use crate::{Error, Result, c220, text};
+
+pub use c220::StatusField;
+
+/// The longest line of assembly that a step takes.
+const MAX_TEXT_BYTES: usize = 4096;
+
+const FLAGS: &[StatusField] = &[
+    StatusField { mask: 0x01, name: "NV", meaning: "invalid operation" },
+    StatusField { mask: 0x02, name: "DZ", meaning: "division by zero" },
+    StatusField { mask: 0x04, name: "OF", meaning: "overflow" },
+    StatusField { mask: 0x08, name: "UF", meaning: "underflow" },
+    StatusField { mask: 0x10, name: "NX", meaning: "inexact" },
+];
+
+/// A machine out of reset.
+pub fn machine(settings: &Settings) -> Box<dyn Machine> {
+    match settings.isa.revision() {
+        Some(revision) => Box::new(exec::Core::new(revision, settings)),
+        None => Box::new(c220::Core::new(settings)),
+    }
+}
+
+#[doc(hidden)]
+impl Isa {
+    /// Its column of the instruction table, if it is fed with words.
+    #[inline]
+    pub fn revision(self) -> Option<Revision> {
+        match self {
+            Self::Pto => Some(Revision::Pto0583),
+            Self::Linx => Some(Revision::Linx056),
+            Self::C220 => None,
+        }
+    }
+
+    /// The instruction whose bits are `value`, with zeros above them. The low bits give its length.
+    #[inline]
+    pub fn word(self, value: u64) -> Result<Instruction> {
+        let Some(revision) = self.revision() else {
+            return Err(Error::usage(format_args!("{self} takes assembly text, not words")));
+        };
+        let length = isa::length(revision, value);
+        let bytes = match value.unbounded_shr(8 * length as u32) {
+            0 => length,
+            // A block start and its C.SETRET may retire as one.
+            _ if isa::decode(revision, value, length + 2).is_ok() => length + 2,
+            _ => {
+                return Err(Error::usage(format_args!(
+                    "the low bits of {value:#x} start a {}-bit instruction; the others must be zero",
+                    8 * length
+                )));
+            }
+        };
+        Ok(Instruction::Word { value, bytes: bytes as u8 })
+    }
+
+    /// The instruction that one line of assembly gives.
+    pub fn text(self, line: &str) -> Result<Instruction> {
+        if self.revision().is_some() {
+            return Err(Error::usage(format_args!("{self} takes instruction words, not text")));
+        }
+        if line.len() > MAX_TEXT_BYTES {
+            return Err(Error::limit("an instruction's text is longer than 4096 bytes"));
+        }
+        Ok(Instruction::Text(line.trim().into()))
+    }
+
+    /// The instruction in assembly, or why it is illegal.
+    pub fn disassemble(self, pc: u64, instruction: &Instruction) -> String {
+        match (instruction, self.revision()) {
+            (Instruction::Text(text), _) => text.to_string(),
+            (&Instruction::Word { value, bytes }, Some(revision)) => {
+                match isa::decode(revision, value, bytes.into()) {
+                    Ok(decoded) => format!("{} at {pc:#x}", decoded.form.mnemonic),
+                    Err(illegal) => format!("illegal ({illegal})"),
+                }
+            }
+            (Instruction::Word { value, .. }, None) => format!("{value:#x}"),
+        }
+    }
+
+    /// The register's name, or `#N` for a number that is none.
+    pub fn reg_name(self, reg: Reg) -> String {
+        match self.revision() {
+            Some(_) => names::reg_name(reg),
+            None => c220::reg_name(reg).unwrap_or_else(|| format!("#{}", reg.0)),
+        }
+    }
+
+    /// The register with this name, in any letter case.
+    pub fn reg_named(self, name: &str) -> Result<Reg> {
+        if self.revision().is_none() {
+            return c220::reg_named(name);
+        }
+        let missing =
+            || Error::usage(format_args!("{self} has no register {}", text::quoted(name)));
+        names::reg_named(name).ok_or_else(missing)
+    }
+
+    /// The fields of the sticky status.
+    pub fn status_fields(self) -> &'static [StatusField] {
+        if self.revision().is_some() { FLAGS } else { c220::STATUS_FIELDS }
+    }
+}
