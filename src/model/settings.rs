@@ -65,6 +65,14 @@ impl Settings {
         crate::num::Env { rounding, saturate, policy: self.numeric, twist: self.twist }
     }
 
+    /// Answers one line of `tilecosim eval`.
+    pub fn eval(&self, line: &str) -> Result<String> {
+        match self.isa {
+            Isa::C220 => crate::c220::eval(self, line),
+            _ => Ok(crate::num::Question::parse(line)?.reply(&self.numeric)),
+        }
+    }
+
     /// Each setting of the target, with its value.
     pub fn list(&self) -> impl Iterator<Item = (Setting, String)> {
         self.groups().flat_map(|group| {

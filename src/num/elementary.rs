@@ -12,6 +12,9 @@ use super::Exact;
 /// The fraction bits of the wide computation.
 const WIDE: i32 = 320;
 
+/// The exponent of the value that stands for results far beyond the range of every type.
+pub(super) const FAR: i32 = 4000;
+
 /// The tables split the interval from 1 to 2 into 2^STEPS parts.
 const STEPS: u32 = 5;
 
@@ -31,8 +34,7 @@ pub(super) fn exp(x: Exact, precision: u32) -> Exact {
         return Exact::ONE;
     }
     match x.top() {
-        // Far beyond the range of every type.
-        11.. => Exact::ONE.scaled(if x.negative { -4000 } else { 4000 }),
+        11.. => Exact::ONE.scaled(if x.negative { -FAR } else { FAR }),
         // Closer to 1 than any rounding boundary.
         top if top < -3 - precision as i32 => Exact::ONE.plus(x, super::Rounding::Rne),
         _ => narrow_exp(x, precision).unwrap_or_else(|| wide_exp(x)),

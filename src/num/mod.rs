@@ -11,9 +11,11 @@ mod dtype;
 mod elementary;
 mod env;
 mod exact;
+mod explain;
 mod format;
 mod order;
 mod policy;
+mod question;
 mod round;
 
 pub use compute::{Op, compute, unrounded};
@@ -28,4 +30,5 @@ pub use order::{
     Class, classify, compare, is_finite, is_nan, is_negative, total_order, ulp_distance,
 };
 pub use policy::*;
+pub use question::{Action, Question};
 pub use round::round_pack;

@@ -7,7 +7,7 @@ use super::{DType, Env, Exact, Flagged, Flags, Float, Rounding, Specials, Twist}
 pub(super) const HALF: u64 = 1 << 63;
 
 /// The square root of two, times 2^63 and rounded down.
-pub(super) const ROOT_TWO: u64 = 0xb504_f333_f9de_6484;
+const ROOT_TWO: u64 = 0xb504_f333_f9de_6484;
 
 /// A magnitude cut at the last place of a type.
 #[derive(Clone, Copy, Debug)]
