@@ -3,11 +3,13 @@
 mod decode;
 mod field;
 mod form;
+mod syntax;
 mod table;
 
 pub use decode::{Decoded, Illegal, decode, length};
 pub use field::Field;
 pub use form::{Form, TileOperation, Unit};
+pub use syntax::{Cursor, Slip, Symbols, Value, disassemble, encode, hex_word};
 pub use table::{forms, operations};
 
 /// A revision of the instruction set: a column of the table.

@@ -6,7 +6,7 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `fields Name=BITS[?ALLOWED] …` | Opens a shape, for the rows below. `BITS` is `[s]hi:lo,…[<<n]`: signed, pieces from the most significant, implied zeros. `ALLOWED` is `0-5,12`, or a list of names. |
-//! | `syntax TEMPLATE` | A way to write the shape: see `template.rs`. |
+//! | `syntax TEMPLATE` | A way to write the shape: see `syntax/template.rs`. |
 //! | `REVISIONS BITS MNEMONIC HANDLER key=value …` | A form. Its digits give its length, and the bits outside its fields are its mask. |
 //! | `operation REVISIONS UNIT CODE ENGINE NAME` | A tile operation. |
 //! | `names REVISIONS LIST (DESCRIPTION) NAME …` | The spellings of 0, 1, 2 …: `a/b` prints `a` and reads both, `_` is empty, `-` has none, `+LIST` splices a list in. |
@@ -38,10 +38,9 @@ pub fn operations() -> &'static [TileOperation] {
 }
 
 /// The spellings of a field's values.
-pub(super) struct Names {
+pub struct Names {
     revisions: PerRevision<bool>,
     list: &'static str,
-    #[allow(dead_code)]
     pub description: &'static str,
     /// By value: the spelling to print, then the others to read.
     pub values: Vec<Vec<&'static str>>,
@@ -52,7 +51,6 @@ pub(super) struct Table {
     forms: Vec<Form>,
     operations: Vec<TileOperation>,
     names: Vec<Names>,
-    #[allow(dead_code)]
     pub spellings: Vec<(Field, &'static str)>,
 }
 

@@ -78,7 +78,7 @@ impl Isa {
             (Instruction::Text(text), _) => text.to_string(),
             (&Instruction::Word { value, bytes }, Some(revision)) => {
                 match isa::decode(revision, value, bytes.into()) {
-                    Ok(decoded) => format!("{} at {pc:#x}", decoded.form.mnemonic),
+                    Ok(decoded) => decoded.text(pc),
                     Err(illegal) => format!("illegal ({illegal})"),
                 }
             }

@@ -1,0 +1,10 @@
+//! One instruction as text. Each row's template is read in both directions.
+
+mod cursor;
+mod encode;
+mod print;
+mod template;
+
+pub use cursor::{Cursor, Slip, Symbols, Value, hex_word};
+pub use encode::encode;
+pub use print::disassemble;

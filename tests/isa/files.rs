@@ -1,0 +1,112 @@
+//! ELF, `$readmemh` and raw files, and the `asm` and `disasm` commands.
+
+use tilecosim::Result;
+use tilecosim::program::{Program, Segment};
+use tilecosim::random::Random;
+
+use crate::{LINX, PTO, cli, program};
+
+const SOURCE: &str = "C.BSTOP\n_start: addi a0, 1, ->a0\n.data\n.byte 1, 2, 3";
+
+fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Program> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), contents).unwrap();
+    Program::load(&folder.path().join(name), PTO)
+}
+
+fn refusal(name: &str, contents: impl AsRef<[u8]>) -> String {
+    let message = load(name, contents).unwrap_err().to_string();
+    message.split_once(name).expect("the message names the file").1.to_owned()
+}
+
+#[test]
+fn an_elf_file_keeps_entry_segments_and_code() {
+    let written = program(PTO, SOURCE);
+    let read = load("any-name", written.to_elf(PTO).unwrap()).unwrap();
+    assert_eq!(read, Program { symbols: [].into(), ..written });
+}
+
+#[test]
+fn memory_past_the_file_size_of_a_segment_is_zero() {
+    let mut elf = program(PTO, ".byte 7").to_elf(PTO).unwrap();
+    elf[64 + 40] = 3;
+    assert_eq!(load("a.elf", &elf).unwrap().segments[0].bytes, [7, 0, 0]);
+    elf[64 + 45] = 1;
+    assert_eq!(refusal("a.elf", &elf), ": the program fills more than 1 GiB");
+}
+
+#[test]
+fn every_truncation_of_an_elf_file_is_refused() {
+    let elf = program(PTO, SOURCE).to_elf(PTO).unwrap();
+    for length in 4..elf.len() {
+        assert!(refusal("a.elf", &elf[..length]).contains("truncated"), "{length} bytes");
+    }
+}
+
+#[test]
+fn a_foreign_elf_file_is_refused_by_name() {
+    let changed = |at: usize, byte| {
+        let mut elf = program(PTO, SOURCE).to_elf(PTO).unwrap();
+        elf[at] = byte;
+        refusal("a.elf", elf)
+    };
+    assert_eq!(changed(18, 243), ": the ELF file is for RISC-V (machine 243, not 233)");
+    assert_eq!(changed(4, 1), ": the ELF file is not 64-bit and little-endian");
+    assert_eq!(changed(16, 1), ": the ELF file is not an executable: link it first");
+    assert_eq!(changed(0, 0), ": this is not an ELF file");
+}
+
+#[test]
+fn damaged_elf_files_never_panic() {
+    let (clean, mut random) = (program(LINX, SOURCE).to_elf(LINX).unwrap(), Random(6));
+    let damaged = |_: &u32| {
+        let mut elf = clean.clone();
+        elf[random.below(clean.len() as u64) as usize] = random.pick(&[0, 1, 0x80, 0xff]);
+        load("a.elf", elf).is_err()
+    };
+    assert!((0..500).filter(damaged).count() > 20);
+}
+
+#[test]
+fn readmemh_words_are_little_endian_and_addresses_count_words() {
+    let written = program(PTO, SOURCE);
+    assert_eq!(written.to_readmemh(1), "@10000\n00 00 15 01 11 00\n@20000\n01 02 03\n");
+    assert_eq!(written.to_readmemh(4), "@4000\n01150000 00000011\n@8000\n00030201\n");
+    assert_eq!(load("a.hex", written.to_readmemh(1)).unwrap().segments, written.segments);
+    let typed = load("a.MEM", "\u{feff}// a dump\r\n@1_0 /* here */ AB_CD\r\n\r\n1 x2z3").unwrap();
+    let (bytes, unknown) = (vec![0xcd, 0xab, 1, 0, 3, 2], vec![0, 0, 0, 0, 0xf0, 0xf0]);
+    assert_eq!(typed.segments, [Segment { at: 0x20, bytes, unknown }]);
+}
+
+#[test]
+fn a_bad_readmemh_file_is_refused_with_its_line() {
+    assert_eq!(refusal("a.hex", "00\n0g"), ":2: `0g` is not a hex word, without 0x");
+    assert_eq!(refusal("a.hex", "0x12"), ":1: `0x12` is not a hex word, without 0x");
+    assert_eq!(refusal("a.hex", "@zz 00"), ":1: `@zz` is not a 64-bit address in hex");
+    assert_eq!(refusal("a.hex", "// nothing"), ": the file holds no data");
+}
+
+#[test]
+fn each_format_that_asm_writes_disassembles_to_the_same_code() {
+    let folder = tempfile::tempdir().unwrap();
+    let listing = "   10000:  00110115      addi a0, 1, ->a0\n";
+    assert_eq!(cli(&["asm", "-"], "addi a0, 1, ->a0").1, listing);
+    for (name, pc) in [("a.out", "0"), ("a.hex", "0"), ("a.bin", "0x10000")] {
+        let path = folder.path().join(name).display().to_string();
+        assert_eq!(cli(&["asm", "-", "-o", &path], "addi a0, 1, ->a0").0, 0);
+        assert_eq!(cli(&["disasm", &path, "--pc", pc], "").1, listing);
+    }
+}
+
+#[test]
+fn disasm_answers_illegal_words_and_refuses_malformed_ones() {
+    let (code, out, _) = cli(&["disasm", "--json", "-"], "0x0000\r\n\r\nC0001023\n");
+    let answers =
+        "{\"mnemonic\":\"C.BSTOP\",\"text\":\"C.BSTOP\"}\n{\"mnemonic\":null,\"text\":null}\n";
+    assert_eq!((code, &*out), (0, answers));
+    let out = cli(&["disasm", "--pc", "0x100", "0012", "0012"], "").1;
+    assert_eq!(out, "C.BSTART DIRECT, 0x102\nC.BSTART DIRECT, 0x104\n");
+    let (code, _, error) = cli(&["disasm", "-"], "0000\n123\n");
+    assert!(code == 2 && error.contains("standard input:2: `123` is not a word"), "{error}");
+    assert_eq!(cli(&["disasm", "--isa", "c220", "0000"], "").0, 2);
+}
