@@ -3,9 +3,9 @@
 use super::barg::{self, Barg, Transfer, kind};
 use super::machine::{Flow, State, check_target, fetch};
 use super::op::Op;
-use super::pending::{Context, Header};
 use super::registers::RA;
 use super::template::Frame;
+use super::tile::{Context, Header};
 use super::{FaultKind, Stop};
 use crate::Error;
 use crate::isa::{self, Field, Form};

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::barg::{self, Barg};
 use super::op::{Action, Cache, Op};
-use super::pending::{Header, Unit};
 use super::profile::{Profile, TakenBoundary};
 use super::queue::Queues;
 use super::registers::{GPR_COUNT, Registers, selected};
 use super::system::System;
+use super::tile::{Header, Unit};
 use super::{FaultKind, Stop, names};
 use crate::isa::{self, Illegal, Revision};
 use crate::machine::Machine;

@@ -9,7 +9,6 @@ mod fault;
 mod machine;
 pub mod names;
 mod op;
-mod pending;
 mod profile;
 mod queue;
 mod registers;

@@ -42,6 +42,7 @@ groups! {
     core: crate::exec::CoreChoices => Isa::Pto | Isa::Linx,
     linx_core: crate::exec::LinxCoreChoices => Isa::Linx,
     tiles: crate::exec::tile::TileChoices => Isa::Pto | Isa::Linx,
+    pto_tiles: crate::exec::tile::PtoTileChoices => Isa::Pto,
     linx_tiles: crate::exec::tile::LinxTileChoices => Isa::Linx,
     products: crate::exec::tile::product::ProductChoices => Isa::Pto | Isa::Linx,
     pto_products: crate::exec::tile::product::PtoProductChoices => Isa::Pto,

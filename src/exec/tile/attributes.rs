@@ -74,3 +74,19 @@ pub struct FixedPoint {
     pub transpose_a: bool,
     pub transpose_b: bool,
 }
+
+impl FixedPoint {
+    /// The rule that the fields break together, if any (`BundleFPATRFieldsLegal`).
+    pub(super) fn check(&self) -> Result<(), String> {
+        if self.row_max_init && !self.row_max {
+            Err("RowMaxInit is set without RowMaxEn".into())
+        } else if self.group_max != (self.group_n_code != 0) {
+            let (enabled, code) = (u8::from(self.group_max), self.group_n_code);
+            Err(format!("GroupMaxEn is {enabled} and GroupNCode {code}: both or neither must be 0"))
+        } else if self.max_abs && !self.row_max && !self.group_max {
+            Err("MaxAbsEn is set without RowMaxEn or GroupMaxEn".into())
+        } else {
+            Ok(())
+        }
+    }
+}

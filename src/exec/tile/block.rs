@@ -1,8 +1,10 @@
 //! A block with its operands resolved, as an operation's function receives it, and the checks that
 //! operations share.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
+use super::choices::PadExtremes;
 use super::{Attributes, FixedPoint, Packed, Profile, View, illegal};
 use crate::exec::{FaultKind, Stop};
 use crate::memory::Memory;
@@ -84,7 +86,7 @@ impl Region {
     }
 }
 
-impl std::fmt::Display for Region {
+impl Display for Region {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { valid_rows, valid_cols, cols } = self;
         write!(formatter, "{valid_rows}x{valid_cols} valid in {cols} columns")
@@ -109,6 +111,8 @@ pub struct Block<'a> {
     pub registers: Option<[u8; 3]>,
     /// Their values, or zeros.
     pub scalars: [Bits; 3],
+    /// Their values on each PE, which only operations on all four at once tell apart.
+    pub pe_scalars: [[Bits; 3]; 4],
     /// The PEs that take part.
     pub pes: u8,
     pub sources: Vec<Source>,
@@ -162,7 +166,12 @@ impl Block<'_> {
 
     /// B.IOR's source `slot`, where it steers the operation and so must be known.
     pub fn known_scalar(&self, slot: usize) -> Result<u64, Stop> {
-        match self.scalars[slot] {
+        self.known_scalar_of(0, slot)
+    }
+
+    /// As [`Self::known_scalar`], on any PE.
+    pub fn known_scalar_of(&self, pe: usize, slot: usize) -> Result<u64, Stop> {
+        match self.pe_scalars[pe][slot] {
             Bits { value, unknown: 0 } => Ok(value),
             _ => Err(super::depends_on_unknown(format_args!("B.IOR's RegSrc{slot}"))),
         }
@@ -246,6 +255,29 @@ impl Block<'_> {
         })
     }
 
+    /// Faults if a valid element has bits that its type leaves zero (`TileSourceEncodingsValid`).
+    pub fn check_encodings(&self, view: &View) -> Result<(), Stop> {
+        let Shape { dtype, valid_cols, .. } = view.shape;
+        if self.settings.numeric.accepts(dtype, dtype.mask()) {
+            return Ok(());
+        }
+        view.packed().iter().enumerate().try_for_each(|(index, bits)| {
+            let (row, col) = (index / valid_cols as usize, index % valid_cols as usize);
+            self.check_encoding(dtype, bits, format_args!("{} [{row},{col}]", view.name))
+        })
+    }
+
+    /// Faults if `what` has known bits that its type leaves zero (`TileNumericEncodingValid`).
+    pub fn check_encoding(&self, dtype: DType, bits: Bits, what: impl Display) -> Result<(), Stop> {
+        if self.settings.numeric.accepts(dtype, bits.value & !bits.unknown) {
+            return Ok(());
+        }
+        Err(illegal(format_args!(
+            "{what} is {:#x}, which sets bits that {dtype} leaves zero (setting stray_bits)",
+            bits.value
+        )))
+    }
+
     /// The shape of `region` in destination `index`, whose size gives the physical rows.
     pub fn shape(
         &self,
@@ -287,6 +319,33 @@ impl Block<'_> {
 
     /// Destination `index`: `valid` in the valid region of `shape`, and B.DATR's padding around it.
     pub fn finish(&self, index: usize, shape: Shape, valid: Packed) -> Arc<Tile> {
-        self.attributes.pad.surround(shape, self.destinations[index].capacity, valid)
+        let capacity = self.destinations[index].capacity;
+        if shape.predicate {
+            return self.attributes.pad.surround(shape, capacity, valid);
+        }
+        Arc::new(super::pad::surround(self.padding(shape.dtype), shape, capacity, valid))
+    }
+
+    /// The element of `dtype` that B.DATR's padding writes.
+    pub fn padding(&self, dtype: DType) -> Bits {
+        match self.settings.linx_tiles.pad_extremes {
+            PadExtremes::Finite => self.attributes.pad.element(dtype),
+            PadExtremes::Infinite => self.attributes.pad.unbounded_element(dtype),
+        }
+    }
+
+    /// Faults unless PTO's B.IOT hold two sources each, and the final one the destination.
+    pub fn expect_dense_bindings(&self) -> Result<(), Stop> {
+        let (needed, found) = (self.sources.len().div_ceil(2).max(1), self.bindings.len());
+        let full = |&binding| binding == (2, 0);
+        if self.profile.plain_bytes
+            || (found == needed && self.bindings[..found - 1].iter().all(full))
+        {
+            return Ok(());
+        }
+        Err(illegal(format_args!(
+            "its operands go in {needed} B.IOT, two sources in each and the destination in the \
+             last, and the block's {found} are not so"
+        )))
     }
 }

@@ -5,7 +5,13 @@
 //! fail. So a fault leaves nothing half written, and a destination may replace a source.
 
 mod attributes;
+mod backdoor;
 mod block;
+pub mod choices;
+mod command;
+mod datr;
+mod driver;
+pub mod header;
 pub mod map;
 pub mod memory;
 mod outcome;
@@ -16,6 +22,8 @@ pub mod rearrange;
 pub mod reduce;
 pub mod row;
 pub mod special;
+pub mod table;
+mod unit;
 mod view;
 
 use std::fmt::Display;
@@ -24,10 +32,15 @@ use super::{FaultKind, Stop};
 use crate::Error;
 pub use attributes::{Attributes, Comparison, Fields, FixedPoint, Pad};
 pub use block::{ALL_PES, Block, Destination, Hand, Region, SharedOperand, SharedTile, Source};
+pub use choices::{LinxTileChoices, PtoTileChoices, TileChoices};
+pub use datr::Datr;
+pub use driver::Context;
+pub use header::Header;
 pub use outcome::{ALL_FLAGS, Outcome};
 pub use profile::Profile;
 pub use row::Row;
-pub use view::{Packed, View, check_encoding};
+pub use unit::Unit;
+pub use view::{Packed, View};
 
 /// `Fault_TileLegality`, for breaking `rule`.
 #[cold]
@@ -41,12 +54,7 @@ pub fn depends_on_unknown(what: impl Display) -> Stop {
     Error::unmodelled(format_args!("{what} steers the block, and has don't-care bits")).into()
 }
 
-crate::group! {
-    /// The open points of tile blocks.
-    pub struct TileChoices {}
-}
-
-crate::group! {
-    /// The open points of LinxISA's tile blocks.
-    pub struct LinxTileChoices {}
+/// A set of PEs as the specification writes it, with PE 0 first.
+pub fn mask_text(pes: u8) -> String {
+    format!("{:04b}", pes.reverse_bits() >> 4)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::SharedTile;
 use crate::num::{DType, Rounding};
 use crate::record::{Bits, Grid, Spans};
-use crate::tile::Tile;
+use crate::tile::{Shape, Tile};
 
 /// All five flags.
 pub const ALL_FLAGS: u64 = 0x1f;
@@ -24,6 +24,8 @@ pub struct Outcome {
     pub saturate: bool,
     /// Bit n is set if element (r, c) of source n feeds result (r, c).
     pub lanewise: u8,
+    /// The shapes under which it read its sources, for reports. Any left out are their own.
+    pub views: Vec<Shape>,
     /// It read ACC, which is then listed among its operands.
     pub reads_acc: bool,
     /// ACC is released, unless it is also a destination.

@@ -43,27 +43,47 @@ impl Pad {
     /// this padding around it. Bytes past the shape's rows and columns are don't-cares. A full
     /// row-major tile takes over the buffers of `valid`.
     pub fn surround(self, shape: Shape, capacity: usize, valid: Packed) -> Arc<Tile> {
-        let Packed { bytes: elements, unknown: mask, .. } = valid;
-        let mask = if all_zero(&mask) { Vec::new() } else { mask.into_owned() };
-        if shape.contiguous_bytes() == Some(capacity) {
-            return Arc::new(Tile { shape, bytes: elements.into_owned(), unknown: mask });
-        }
         let fill = self.element(shape.dtype);
         let fill =
             if shape.predicate { Bits { value: (self == Self::Max).into(), ..fill } } else { fill };
-        let (bits, stored) = (shape.element_bits(), shape.storage_bytes() as usize);
-        let mut bytes = repeated(fill.value, bits, stored);
-        bytes.resize(capacity, 0);
-        shape.unpack(&elements, &mut bytes);
-
-        let padded = (shape.valid_rows, shape.valid_cols) != (shape.rows, shape.cols);
-        let mut unknown = Vec::new();
-        if (padded && self == Self::Null) || stored < capacity || !mask.is_empty() {
-            unknown = repeated(fill.unknown, bits, stored);
-            unknown.resize(capacity, 0xff);
-            let mask = if mask.is_empty() { vec![0; elements.len()] } else { mask };
-            shape.unpack(&mask, &mut unknown);
-        }
-        Arc::new(Tile { shape, bytes, unknown })
+        Arc::new(surround(fill, shape, capacity, valid))
     }
+
+    /// As [`Self::element`], but Max and Min are infinities where `dtype` has them.
+    pub(super) fn unbounded_element(self, dtype: DType) -> Bits {
+        // An infinity's code follows that of the largest finite value.
+        let step = match dtype {
+            Fp64 | Fp32 | Fp16 | Bf16 | HiF8 | E5M2 => 1,
+            Tf32 => 0x2000,
+            Hf32 => 0x1000,
+            _ => 0,
+        };
+        match self {
+            Self::Max | Self::Min => (self.element(dtype).value + step).into(),
+            _ => self.element(dtype),
+        }
+    }
+}
+
+/// As [`Pad::surround`], with any element as the padding.
+pub(super) fn surround(fill: Bits, shape: Shape, capacity: usize, valid: Packed) -> Tile {
+    let Packed { bytes: elements, unknown: mask, .. } = valid;
+    let mask = if all_zero(&mask) { Vec::new() } else { mask.into_owned() };
+    if shape.contiguous_bytes() == Some(capacity) {
+        return Tile { shape, bytes: elements.into_owned(), unknown: mask };
+    }
+    let (bits, stored) = (shape.element_bits(), shape.storage_bytes() as usize);
+    let mut bytes = repeated(fill.value, bits, stored);
+    bytes.resize(capacity, 0);
+    shape.unpack(&elements, &mut bytes);
+
+    let padded = (shape.valid_rows, shape.valid_cols) != (shape.rows, shape.cols);
+    let mut unknown = Vec::new();
+    if (padded && fill.unknown != 0) || stored < capacity || !mask.is_empty() {
+        unknown = repeated(fill.unknown, bits, stored);
+        unknown.resize(capacity, 0xff);
+        let mask = if mask.is_empty() { vec![0; elements.len()] } else { mask };
+        shape.unpack(&mask, &mut unknown);
+    }
+    Tile { shape, bytes, unknown }
 }

@@ -22,6 +22,8 @@ pub struct Row {
     pub tiles: Option<(usize, usize)>,
     /// How many B.IOR sources it may name. With none, PTO refuses B.IOR.
     pub scalars: usize,
+    /// Whether its scalar is an element of BSTART's type, and not an address or a parameter.
+    pub scalar_lanes: bool,
     /// Whether it may have B.IOS operands.
     pub shared: bool,
     /// Whether it may have B.FPATR.
@@ -46,6 +48,7 @@ impl Row {
             only: None,
             tiles: None,
             scalars: 0,
+            scalar_lanes: false,
             shared: false,
             fixed_point: false,
             fields: Fields::empty(),
@@ -66,6 +69,11 @@ impl Row {
 
     pub const fn scalars(self, scalars: usize) -> Self {
         Self { scalars, ..self }
+    }
+
+    /// One scalar, which is an element.
+    pub const fn scalar_lane(self) -> Self {
+        Self { scalars: 1, scalar_lanes: true, ..self }
     }
 
     pub const fn shared(self) -> Self {

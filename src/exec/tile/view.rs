@@ -2,9 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::illegal;
-use crate::exec::Stop;
-use crate::num::DType;
 use crate::record::{Bits, all_zero};
 use crate::tile::{Layout, Shape, Tile, element, set_element};
 
@@ -37,40 +34,6 @@ impl<'a> View<'a> {
         let unknown = mask.filter(|mask| !all_zero(mask)).unwrap_or_default();
         Packed { bits, count, bytes: pack(&self.tile.bytes), unknown }
     }
-
-    /// Faults if a valid element has bits that its type leaves zero (`TileSourceEncodingsValid`).
-    pub fn check_encodings(&self) -> Result<(), Stop> {
-        let Shape { dtype, valid_cols, .. } = self.shape;
-        if stray_bits(dtype) == 0 {
-            return Ok(());
-        }
-        self.packed().iter().enumerate().try_for_each(|(index, bits)| {
-            let (row, col) = (index / valid_cols as usize, index % valid_cols as usize);
-            check_encoding(dtype, bits, format_args!("{} [{row},{col}]", self.name))
-        })
-    }
-}
-
-/// The bits that no valid encoding of `dtype` sets.
-fn stray_bits(dtype: DType) -> u64 {
-    match dtype {
-        DType::Tf32 => 0x1fff,
-        DType::Hf32 => 0xfff,
-        DType::E3M2 | DType::E2M3 => 0xc0,
-        _ => 0,
-    }
-}
-
-/// Faults if `what` has known bits that its type leaves zero (`TileNumericEncodingValid`).
-pub fn check_encoding(dtype: DType, bits: Bits, what: impl std::fmt::Display) -> Result<(), Stop> {
-    let stray = stray_bits(dtype);
-    if bits.value & !bits.unknown & stray == 0 {
-        return Ok(());
-    }
-    Err(illegal(format_args!(
-        "{what} is {:#x}, but {dtype} needs the bits {stray:#x} to be zero",
-        bits.value
-    )))
 }
 
 fn read(bytes: &[u8], unknown: &[u8], bits: u32, index: usize) -> Bits {
@@ -121,6 +84,11 @@ impl Packed<'_> {
         let mut packed = Self::zeros(bits, elements.len());
         elements.into_iter().enumerate().for_each(|(index, bits)| packed.set(index, bits));
         packed
+    }
+
+    /// A copy that borrows nothing.
+    pub fn detached(&self) -> Packed<'static> {
+        Packed { bytes: self.bytes.to_vec().into(), unknown: self.unknown.to_vec().into(), ..*self }
     }
 
     /// Element `index`, zero-extended.

@@ -9,7 +9,7 @@ use super::{expect_roles, flags_of};
 use crate::exec::tile::{Attributes, Block, Hand, Outcome, Packed, illegal};
 use crate::exec::{FaultKind, Stop};
 use crate::kernel;
-use crate::num::{DType, Env, Flags, Op, Rounding};
+use crate::num::{DType, Env, Flags, Op};
 use crate::record::Bits;
 use crate::tile::{Conversion, Layout, Shape, Storage, Tile};
 
@@ -98,8 +98,7 @@ pub fn convert(block: &Block) -> Result<Outcome, Stop> {
     let maxima_shape = with_maxima.then(|| shape(block, 1, from, Layout::RowMajor, (rows, 1)));
     let maxima_shape = maxima_shape.transpose()?;
 
-    let default = if from.is_float() && !to.is_float() { Rounding::Rtz } else { Rounding::Rne };
-    let env = block.settings.env(attributes.rounding.unwrap_or(default), attributes.saturate);
+    let env = block.conversion_env(from, to);
     let mut raised = Flags::empty();
     let scaled = scaled(block, &raw, &mut raised);
     let mut result = Packed::zeros(to.bits(), scaled.count);
@@ -125,7 +124,7 @@ pub fn convert(block: &Block) -> Result<Outcome, Stop> {
         tiles: [block.finish(0, result_shape, result)].into_iter().chain(maxima).collect(),
         flags,
         rounding: rounds.then_some(env.rounding),
-        saturate: attributes.saturate,
+        saturate: env.saturate,
         reads_acc: true,
         releases_acc: true,
         ..Outcome::default()

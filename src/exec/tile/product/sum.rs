@@ -68,9 +68,7 @@ pub enum Side {
 
 impl<'a> Factor<'a> {
     pub fn new(block: &Block, matrix: View<'a>, scales: Option<View<'a>>) -> Result<Self, Stop> {
-        if block.settings.numeric.stray_bits == num::Legality::Illegal {
-            matrix.check_encodings()?;
-        }
+        block.check_encodings(&matrix)?;
         Ok(Self {
             dtype: matrix.shape.dtype,
             cols: matrix.shape.valid_cols as usize,

@@ -66,7 +66,7 @@ fn terms<'a>(block: &'a Block, axis: Axis) -> Result<(Rectangle<'a>, Region), St
     block.expect_one_binding()?;
     let region = block.region()?;
     let source = block.read(0, block.dtype, region)?;
-    source.check_encodings()?;
+    block.check_encodings(&source)?;
     Ok(match axis {
         Axis::Row => (Rectangle::transposed(source), Region { valid_cols: 1, cols: 1, ..region }),
         Axis::Column => (Rectangle::valid(source), Region { valid_rows: 1, ..region }),
