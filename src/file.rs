@@ -51,13 +51,13 @@ pub fn versioned<T: DeserializeOwned>(json: &str, format: &str, newest: u32) -> 
         format: Option<String>,
         version: Option<u64>,
     }
-    let stamp: Stamp = serde_json::from_str(json).map_err(Error::usage)?;
+    let stamp: Stamp = serde_json::from_str(json).map_err(json_error)?;
     match stamp.version.filter(|&version| version > 0 && stamp.format.as_deref() == Some(format)) {
         None => Err(Error::usage(format_args!("expected \"format\": \"{format}\" and a version"))),
         Some(version) if version > newest.into() => Err(Error::usage(format_args!(
             "{format} version {version} needs a newer tilecosim; this one reads up to {newest}"
         ))),
-        Some(_) => serde_json::from_str(json).map_err(Error::usage),
+        Some(_) => serde_json::from_str(json).map_err(json_error),
     }
 }
 
@@ -124,4 +124,18 @@ impl Lines {
         }
         text(&self.line).map(|line| Some(line.trim())).map_err(|error| error.at(self.place()))
     }
+}
+
+/// Parses one line of a JSON Lines file. The caller adds the file and the line to an error.
+pub fn json_line<'a, T: serde::Deserialize<'a>>(line: &'a str) -> Result<T> {
+    serde_json::from_str(line).map_err(json_error)
+}
+
+/// Within one line, serde's "at line 1" would contradict the caller's line number.
+fn json_error(cause: serde_json::Error) -> Error {
+    let lead = if cause.is_eof() { "the JSON is cut off: " } else { "" };
+    Error::usage(format_args!(
+        "{lead}{}",
+        cause.to_string().replace("at line 1 column", "at column")
+    ))
 }

@@ -8,7 +8,11 @@ pub mod c220;
 #[doc(hidden)]
 pub mod check;
 #[doc(hidden)]
+pub mod cosim;
+#[doc(hidden)]
 pub mod exec;
+#[doc(hidden)]
+pub mod explain;
 #[doc(hidden)]
 pub mod file;
 #[doc(hidden)]
@@ -41,6 +45,12 @@ pub mod tile;
 pub mod trace;
 
 mod error;
+mod ffi;
 
+pub use cosim::{Cosim, Status};
 pub use error::{Error, ErrorKind, Result};
 pub use model::Isa;
+pub use record::{Channel, Field};
+
+/// The library's version.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

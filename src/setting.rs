@@ -51,6 +51,18 @@ impl Value for u64 {
     }
 }
 
+impl Value for String {
+    const NAMES: &'static [&'static str] = &[];
+
+    fn parse(text: &str) -> Result<Self> {
+        Ok(text.into())
+    }
+
+    fn show(&self) -> String {
+        self.clone()
+    }
+}
+
 impl Value for bool {
     const NAMES: &'static [&'static str] = &["no", "yes"];
 

@@ -25,6 +25,12 @@ pub fn number(text: &str) -> Result<u64> {
     }
 }
 
+/// The two halves of `NAME=VALUE`.
+pub fn assignment(text: &str) -> Result<(&str, &str)> {
+    let malformed = || Error::usage(format_args!("{} is not NAME=VALUE", quoted(text)));
+    text.split_once('=').ok_or_else(malformed)
+}
+
 /// Whether two names are the same but for letter case and `-` in place of `_`.
 pub fn same_name(a: &str, b: &str) -> bool {
     let fold = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
@@ -35,4 +41,45 @@ pub fn same_name(a: &str, b: &str) -> bool {
 pub fn quoted(text: &str) -> String {
     let shown = &text[..text.floor_char_boundary(80)];
     format!("`{}{}`", shown.escape_debug(), if shown.len() < text.len() { "…" } else { "" })
+}
+
+/// A bit pattern or an address. Files hold it as a hex string, since many readers of JSON round
+/// large numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Hex(pub u64);
+
+impl std::fmt::Display for Hex {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{:#x}", self.0)
+    }
+}
+
+impl serde::Serialize for Hex {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Hex {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl serde::de::Visitor<'_> for Visitor {
+            type Value = Hex;
+
+            fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str("a 64-bit whole number, or a string such as \"0x10\"")
+            }
+
+            fn visit_u64<E>(self, value: u64) -> Result<Hex, E> {
+                Ok(Hex(value))
+            }
+
+            fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Hex, E> {
+                number(text).map(Hex).map_err(E::custom)
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
 }

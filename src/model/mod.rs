@@ -1,8 +1,10 @@
 //! The one place where the three targets meet.
 
+mod fed;
 mod settings;
 mod target;
 
+pub use fed::{Input, Model, take_block};
 pub use settings::Settings;
 pub use target::{StatusField, machine};
 

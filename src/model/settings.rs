@@ -74,6 +74,13 @@ impl Settings {
         }
     }
 
+    /// The settings that a file recorded. Those that it does not name have their defaults.
+    pub fn recorded(isa: Isa, values: &BTreeMap<String, String>) -> Result<Self> {
+        let mut settings = Self::new(isa);
+        values.iter().try_for_each(|(name, value)| settings.set(name, value))?;
+        Ok(settings)
+    }
+
     /// Each setting of the target, with its value.
     pub fn list(&self) -> impl Iterator<Item = (Setting, String)> {
         self.groups().flat_map(|group| {
@@ -103,9 +110,7 @@ impl Settings {
 
     /// Applies `NAME=VALUE`.
     pub fn assign(&mut self, assignment: &str) -> Result<()> {
-        let (name, value) = assignment.split_once('=').ok_or_else(|| {
-            Error::usage(format_args!("{} is not NAME=VALUE", text::quoted(assignment)))
-        })?;
+        let (name, value) = text::assignment(assignment)?;
         self.set(name, value)
     }
 

@@ -2,12 +2,16 @@
 //!
 //! An *unknown* bit is a don't-care on the model's side, and an X or Z on the DUT's.
 
+mod report;
+mod setup;
 mod spans;
 
 use std::sync::Arc;
 
 use crate::num::{DType, Rounding};
 use crate::tile::Tile;
+pub use report::{Channel, Field, MAX_OUTPUTS};
+pub use setup::{Chunk, Setup};
 pub use spans::{Run, Spans, all_zero};
 
 /// An instruction, as a target is fed.
@@ -67,6 +71,20 @@ pub enum TileWrite {
     Whole { name: String, tile: Arc<Tile> },
     /// From a DUT: bytes by offset.
     Beats(Spans),
+}
+
+impl TileWrite {
+    /// The data, by byte offset in the tile.
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> + Clone {
+        let (whole, beats) = match self {
+            Self::Whole { tile, .. } => {
+                (Some(Run { at: 0, bytes: &tile.bytes, unknown: &tile.unknown }), None)
+            }
+            Self::Beats(spans) => (None, Some(spans)),
+        };
+        let whole = whole.filter(|run| !run.bytes.is_empty());
+        whole.into_iter().chain(beats.into_iter().flat_map(Spans::runs))
+    }
 }
 
 /// Where the elements of a matrix lie in memory, so that a report can name row and column.
@@ -142,6 +160,8 @@ pub struct Effects {
     /// always gives it.
     pub status: Option<Bits>,
     pub trap: Option<Trap>,
+    /// The DUT gave a trap's cause alone, so its argument is not compared.
+    pub omits_trap_argument: bool,
     /// Data read from memory, by address.
     pub loads: Spans,
     /// Data written to memory, by address and in order.
@@ -167,12 +187,30 @@ impl Effects {
     pub fn clear(&mut self) {
         (self.next_pc, self.flags, self.status, self.trap) = (None, None, None, None);
         (self.operation, self.control_read, self.grid) = (None, None, None);
-        self.status_changed = false;
+        (self.status_changed, self.omits_trap_argument) = (false, false);
         self.regs.clear();
         self.loads.clear();
         self.stores.clear();
         self.tiles.clear();
         self.operands.clear();
+    }
+
+    /// The beats of destination tile number `output`, on a DUT's side.
+    pub fn beats(&mut self, output: usize) -> &mut Spans {
+        if self.tiles.len() <= output {
+            self.tiles.resize(output + 1, TileWrite::Beats(Spans::default()));
+        }
+        match &mut self.tiles[output] {
+            TileWrite::Beats(spans) => spans,
+            TileWrite::Whole { .. } => unreachable!("only the model writes whole tiles"),
+        }
+    }
+
+    /// Whether it changes a register, memory or a tile, or traps.
+    #[inline]
+    pub fn writes(&self) -> bool {
+        !(self.regs.is_empty() && self.stores.is_empty() && self.tiles.is_empty())
+            || self.trap.is_some()
     }
 
     /// Records a plain register write.

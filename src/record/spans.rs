@@ -9,6 +9,39 @@ pub struct Run<'a> {
     pub unknown: &'a [u8],
 }
 
+impl Run<'_> {
+    /// Refuses a mask that does not fit the data.
+    #[inline]
+    pub fn check(self) -> crate::Result<()> {
+        match (self.unknown.len(), self.bytes.len()) {
+            (mask @ 1.., data) if mask != data => {
+                Err(crate::Error::usage(format_args!("a mask of {mask} bytes for {data} of data")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The first `length` bytes, and the rest.
+    pub fn split(self, length: usize) -> (Self, Self) {
+        let bytes = self.bytes.split_at(length);
+        let unknown = self.unknown.split_at_checked(length).unwrap_or_default();
+        let next = self.at.wrapping_add(length as u64);
+        (
+            Self { at: self.at, bytes: bytes.0, unknown: unknown.0 },
+            Self { at: next, bytes: bytes.1, unknown: unknown.1 },
+        )
+    }
+
+    /// The run in pieces of at most `length` bytes.
+    pub fn chunks(mut self, length: usize) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let piece;
+            (piece, self) = self.split(length.min(self.bytes.len()));
+            (!piece.bytes.is_empty()).then_some(piece)
+        })
+    }
+}
+
 /// A list of runs in one buffer. A run that continues the last one is joined to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Spans {

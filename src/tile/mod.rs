@@ -44,6 +44,33 @@ pub struct Tile {
     pub unknown: Vec<u8>,
 }
 
+impl Tile {
+    /// Element (`row`, `col`), if the tile has it.
+    pub fn get(&self, row: u32, col: u32) -> Option<crate::record::Bits> {
+        let shape = &self.shape;
+        let index = (row < shape.rows && col < shape.cols).then(|| shape.index(row, col))?;
+        let read = |bytes: &[u8]| {
+            let bits = shape.element_bits();
+            ((index + 1) * bits as usize <= bytes.len() * 8).then(|| element(bytes, bits, index))
+        };
+        Some(crate::record::Bits {
+            value: read(&self.bytes)?,
+            unknown: read(&self.unknown).unwrap_or(0),
+        })
+    }
+
+    /// The offsets of `length` bytes from `offset`, which the tile must hold.
+    pub fn range(&self, offset: u64, length: usize) -> crate::Result<std::ops::Range<usize>> {
+        let size = self.bytes.len();
+        match offset.checked_add(length as u64) {
+            Some(end) if end <= size as u64 => Ok(offset as usize..end as usize),
+            _ => Err(crate::Error::usage(format_args!(
+                "{length} bytes at offset {offset} do not fit a tile of {size} bytes"
+            ))),
+        }
+    }
+}
+
 /// Reads element `index` of packed `bits`-wide elements.
 pub fn element(bytes: &[u8], bits: u32, index: usize) -> u64 {
     let (first, shift) = (index * bits as usize / 8, index * bits as usize % 8);

@@ -1,1 +1,9 @@
-//! Versioned JSON Lines for what a DUT reported.
+//! `trace.jsonl`: a header, then one line for each call that the bench made, in order.
+
+mod event;
+mod reader;
+mod writer;
+
+pub use event::{Event, Header, Retired};
+pub use reader::{Reader, open_lines};
+pub use writer::Writer;

@@ -9,7 +9,6 @@ use tilecosim::model::Settings;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
     Passed,
-    #[allow(dead_code)]
     Failed,
 }
 
@@ -52,4 +51,16 @@ impl Target {
         self.setting.iter().try_for_each(|assignment| settings.assign(assignment))?;
         Ok(settings)
     }
+}
+
+/// Prints a value for people, or as one line of JSON.
+pub fn print<T>(out: &mut dyn std::io::Write, value: &T, json: bool) -> Result<(), Trouble>
+where
+    T: std::fmt::Display + serde::Serialize,
+{
+    match json {
+        true => serde_json::to_writer(&mut *out, value).map_err(std::io::Error::from)?,
+        false => write!(out, "{value}")?,
+    }
+    Ok(writeln!(out)?)
 }

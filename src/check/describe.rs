@@ -1,0 +1,201 @@
+//! Puts a [`Difference`] into words and numbers.
+
+use super::{Cell, Detail, Difference, Effect, Element, Finding, Image, Problem, Shown, State};
+use crate::num::{self, DType};
+use crate::record::{Bits, Effects, Operand, TileWrite};
+use crate::text::Hex;
+use crate::{Isa, c220};
+
+/// How many elements of one difference a mismatch lists.
+const ELEMENTS: usize = 16;
+
+/// Describes a difference from the `expected` effects, which give it types, names and operands.
+pub fn describe(isa: Isa, expected: &Effects, difference: &Difference) -> Finding {
+    let kind = difference.effect;
+    if let Detail::Data { output, image } = &difference.detail {
+        return describe_data(kind, *output, image, expected);
+    }
+    let (wanted, given) = difference.values().unwrap_or_default();
+    let types = expected.operation.and_then(|operation| operation.types);
+    let dtype = types.map(|types| types.1).filter(|dtype| kind == Effect::Reg && dtype.is_float());
+    let state = State::of(wanted, given, 64).max(State::Wrong);
+    let state = if given.is_none() { State::Missing } else { state };
+    let mut element =
+        Element::new(&Cell { at: 0, expected: wanted, actual: given, state }, dtype, 4);
+    let subject = match &difference.detail {
+        Detail::Reg { reg, .. } => format!("register {}", isa.reg_name(*reg)),
+        Detail::TrapArgument { .. } => "trap argument".into(),
+        _ => kind.name().replace('_', " "),
+    };
+    let mut message = format!("{subject}: {element}");
+    match (kind, &expected.trap) {
+        _ if difference.shows_status(isa, expected) => {
+            let wanted = wanted.unwrap_or_default().value;
+            message += &status_fields(isa, wanted, difference.wrong_bits());
+        }
+        (Effect::Trap, Some(trap)) if !trap.kind.is_empty() => {
+            message += &format!("; the model raises {}: {}", trap.kind, trap.rule);
+        }
+        (Effect::Reg, _) => element.operands = operands(expected, None),
+        _ => {}
+    }
+    Finding {
+        kind,
+        problem: element.problem,
+        message,
+        differing: 1,
+        total: 1,
+        elements: vec![element],
+    }
+}
+
+impl Difference {
+    /// Whether its values are status bits: the flags, the status, or a read of STATUS.
+    pub fn shows_status(&self, isa: Isa, expected: &Effects) -> bool {
+        let read = isa == Isa::C220 && expected.control_read == Some(c220::STATUS);
+        matches!(self.effect, Effect::Flags | Effect::Status) || self.effect == Effect::Reg && read
+    }
+}
+
+/// Names each status bit or field that differs, with its meaning.
+fn status_fields(isa: Isa, expected: u64, wrong: u64) -> String {
+    let fields = isa.status_fields();
+    let mut text = String::new();
+    for field in fields.iter().filter(|field| field.mask & wrong != 0) {
+        let (low, high) = (field.mask.trailing_zeros(), field.mask.ilog2());
+        let value = (expected & field.mask) >> low;
+        let (place, wanted) = match (low == high, value) {
+            (true, 0) => (format!("bit {low}"), "clear".into()),
+            (true, _) => (format!("bit {low}"), "set".into()),
+            (false, _) => (format!("bits {high}:{low}"), format!("{value:#x}")),
+        };
+        text += &format!("; {place}, {} ({}), should be {wanted}", field.name, field.meaning);
+    }
+    match fields.iter().fold(wrong, |left, field| left & !field.mask) {
+        0 => text,
+        others => format!("{text}; bits {others:#x} have no documented meaning"),
+    }
+}
+
+fn describe_data(kind: Effect, output: usize, image: &Image, expected: &Effects) -> Finding {
+    let listed = image.errors().take(ELEMENTS);
+    let elements: Vec<_> =
+        listed.map(|(index, cell)| image.element(index, cell, expected)).collect();
+    let subject = match (kind, expected.tiles.get(output)) {
+        (Effect::Tile, Some(TileWrite::Whole { name, .. })) => format!("tile {name}"),
+        (Effect::Tile, _) => format!("destination tile {output}"),
+        _ => format!("{kind} data"),
+    };
+    let total = image.total();
+    let unit = if image.valid.is_some() { "elements" } else { "bytes" };
+    let verbs = [
+        (State::Wrong, "differ"),
+        (State::Unknown, "hold X or Z"),
+        (State::Missing, "were never delivered"),
+        (State::Stray, ""),
+    ];
+    let parts = verbs.into_iter().filter_map(|(state, verb)| {
+        let cells = image.errors().filter(|(_, cell)| cell.state == state);
+        let (count, first) = (cells.clone().count(), cells.clone().next()?.1.at);
+        let bits = cells.map(|(index, _)| u64::from(index.map_or(8, |_| image.bits)));
+        let bytes = bits.sum::<u64>().div_ceil(8);
+        Some(match state {
+            State::Stray => format!("{bytes} stray bytes, the first at {first:#x}"),
+            State::Missing => {
+                format!("{count} of {total} {unit} {verb} ({bytes} bytes, the first at {first:#x})")
+            }
+            _ => format!("{count} of {total} {unit} {verb}"),
+        })
+    });
+    Finding {
+        kind,
+        problem: elements[0].problem,
+        message: format!("{subject}: {}", parts.collect::<Vec<_>>().join("; ")),
+        differing: image.errors().count() as u64,
+        total: total as u64,
+        elements,
+    }
+}
+
+impl Image {
+    /// One cell with its place and operands. A loose cell has no `index`.
+    pub fn element(&self, index: Option<usize>, cell: &Cell, expected: &Effects) -> Element {
+        let Some(index) = index.filter(|_| self.valid.is_some()) else {
+            return Element { at: Some(Hex(cell.at)), ..Element::new(cell, None, 8) };
+        };
+        let (row, col) = self.position(index);
+        let inputs = (!self.is_padding(index)).then(|| operands(expected, Some((row, col))));
+        Element {
+            row: Some(row),
+            col: Some(col),
+            at: Some(Hex(cell.at)),
+            operands: inputs.unwrap_or_default(),
+            ..Element::new(cell, self.dtype, self.bits)
+        }
+    }
+}
+
+impl Element {
+    fn new(cell: &Cell, dtype: Option<DType>, bits: u32) -> Self {
+        let problem = match cell.state {
+            State::Unknown => Problem::Unknown,
+            State::Missing => Problem::Missing,
+            State::Stray => Problem::Stray,
+            _ => Problem::Wrong,
+        };
+        let shown = |side: Option<Bits>| side.map(|side| Shown::new(side, dtype, bits));
+        let (expected, actual, ulps) = (shown(cell.expected), shown(cell.actual), cell.ulps(dtype));
+        Self {
+            problem,
+            row: None,
+            col: None,
+            at: None,
+            expected,
+            actual,
+            ulps,
+            operands: Vec::new(),
+        }
+    }
+}
+
+impl Cell {
+    /// How many representable values lie between the two sides, if both are known numbers.
+    pub fn ulps(&self, dtype: Option<DType>) -> Option<u64> {
+        let (dtype, expected, actual) = (dtype?, self.expected?, self.actual?);
+        let lane = u64::MAX >> (64 - dtype.bits());
+        let known = expected.unknown | actual.unknown == 0;
+        num::ulp_distance(dtype, expected.value & lane, actual.value & lane).filter(|_| known)
+    }
+}
+
+impl Shown {
+    fn new(bits: Bits, dtype: Option<DType>, width: u32) -> Self {
+        let digits = width.div_ceil(4) as usize;
+        let value = |dtype: DType| num::show(dtype, bits.value & u64::MAX >> (64 - dtype.bits()));
+        Self {
+            name: None,
+            bits: format!("0x{:0digits$x}", bits.value),
+            unknown: (bits.unknown != 0).then_some(Hex(bits.unknown)),
+            value: dtype.filter(|_| bits.unknown == 0).map(value),
+        }
+    }
+}
+
+/// The scalar operands, and the elements of the tile operands that feed `position`.
+fn operands(expected: &Effects, position: Option<(u32, u32)>) -> Vec<Shown> {
+    let shown = expected.operands.iter().filter_map(|operand| {
+        let (name, shown) = match operand {
+            Operand::Scalar { name, dtype, bits } => {
+                (name, Shown::new((*bits).into(), Some(*dtype), dtype.bits()))
+            }
+            Operand::Tile { name, tile, lanewise } => {
+                let (shape, (row, col)) = (&tile.shape, position?);
+                let (bits, width) =
+                    (tile.get(row, col).filter(|_| *lanewise)?, shape.element_bits());
+                (name, Shown::new(bits, (!shape.predicate).then_some(shape.dtype), width))
+            }
+        };
+        Some(Shown { name: Some(name.clone()), ..shown })
+    });
+    shown.collect()
+}

@@ -1,0 +1,168 @@
+//! Reads and changes the model's state. Each change takes effect after the steps so far.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use super::{Cosim, Status};
+use crate::num::DType;
+use crate::program::{Format, Program};
+use crate::record::{Run, Setup};
+use crate::text::{self, Hex, same_name};
+use crate::tile::{Shape, Storage};
+use crate::trace::Event;
+use crate::{Error, Isa, Result, c220, file};
+
+fn known(at: u64, bytes: &[u8]) -> Run<'_> {
+    Run { at, bytes, unknown: &[] }
+}
+
+impl Cosim {
+    pub(super) fn set_up(&mut self, setup: Setup) -> Result<Status> {
+        let stopped = self.board.stopped;
+        if self.finished {
+            return Err(Error::usage("the run is finished; open a new instance"));
+        }
+        let event = self.trace.is_some().then(|| Event::Setup(setup.clone()));
+        if !stopped {
+            self.board.setup(setup)?;
+        }
+        self.conclude(|| event.expect("there is a trace"), stopped)
+    }
+
+    /// Writes the model's memory.
+    pub fn write_memory(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        self.set_up(Setup::Memory(known(address, bytes).into())).map(drop)
+    }
+
+    /// Fills `bytes` from the model's memory. Returns their don't-care bits, or nothing if there
+    /// are none.
+    pub fn read_memory(&self, address: u64, bytes: &mut [u8]) -> Result<Vec<u8>> {
+        self.board.view(|model| Ok(model.machine.memory().read(address, bytes)))
+    }
+
+    /// Writes a register, a control register, `pc` or `status`, by name.
+    pub fn write_reg(&mut self, name: &str, value: u64) -> Result<()> {
+        let value = Hex(value);
+        let setup = match name {
+            _ if same_name(name, "pc") => Setup::Pc(value),
+            _ if same_name(name, "status") => Setup::Status(value),
+            _ => Setup::Reg { number: self.isa().reg_named(name)?.0, value },
+        };
+        self.set_up(setup).map(drop)
+    }
+
+    /// Reads a register, a control register, `pc` or `status`, by name.
+    pub fn read_reg(&self, name: &str) -> Result<u64> {
+        self.board.view(|model| match name {
+            _ if same_name(name, "pc") => Ok(model.machine.pc()),
+            _ if same_name(name, "status") => Ok(model.machine.status()),
+            _ => model.machine.reg(self.isa().reg_named(name)?),
+        })
+    }
+
+    /// Creates a tile of don't-cares. `name` is a tile such as `t#1`, or a hand such as `t` to push
+    /// a new one. `shape` is `NAME=VALUE` words: `type`, `rows` and `cols`, and optionally
+    /// `valid_rows`, `valid_cols`, `layout` and `size` in bytes.
+    pub fn create_tile(&mut self, name: &str, shape: &str) -> Result<()> {
+        let (shape, size) = parse_shape(self.isa(), shape).map_err(|error| error.at(name))?;
+        let data = known(0, &[]).into();
+        self.set_up(Setup::Tile { name: name.into(), shape, size, data }).map(drop)
+    }
+
+    /// Overwrites part of a tile.
+    pub fn write_tile(&mut self, name: &str, offset: u64, bytes: &[u8]) -> Result<()> {
+        let data = known(offset, bytes).into();
+        self.set_up(Setup::TileData { name: name.into(), data }).map(drop)
+    }
+
+    /// The capacity of a tile in bytes.
+    pub fn tile_size(&self, name: &str) -> Result<usize> {
+        self.board.view(|model| Ok(model.machine.tile(name)?.bytes.len()))
+    }
+
+    /// Fills `bytes` from a tile. Returns their don't-care bits, or nothing if there are none.
+    pub fn read_tile(&self, name: &str, offset: u64, bytes: &mut [u8]) -> Result<Vec<u8>> {
+        let tile = self.board.view(|model| model.machine.tile(name))?;
+        let range = tile.range(offset, bytes.len()).map_err(|error| error.at(name))?;
+        bytes.copy_from_slice(&tile.bytes[range.clone()]);
+        Ok(tile.unknown.get(range).unwrap_or_default().to_vec())
+    }
+
+    /// Loads a file into memory. `format` is `elf`, `asm`, `readmemh` or `raw`, or empty to go by
+    /// the file. The last two are placed at `address`; the first two set the pc. Words that retire
+    /// from the file are checked against memory.
+    pub fn load(&mut self, path: impl AsRef<Path>, format: &str, address: u64) -> Result<()> {
+        let path = path.as_ref();
+        let format = if format.is_empty() { Format::of_name(path) } else { Some(format.parse()?) };
+        let setups: Vec<_> = match (self.isa().revision(), format) {
+            (None, None | Some(Format::Assembly)) => {
+                let program = c220::Program::parse(&file::read_text(path)?, path.display())?;
+                let data = program.data().runs().map(|run| Setup::Memory(run.into()));
+                data.chain([Setup::Pc(Hex(program.entry()))]).collect()
+            }
+            (revision, _) => Program::load_as(path, revision, format, address)?.setups().collect(),
+        };
+        setups.into_iter().try_for_each(|setup| self.set_up(setup).map(drop))
+    }
+
+    /// Makes the model take what is loaded from these addresses from the DUT.
+    pub fn volatile_memory(&mut self, range: RangeInclusive<u64>) -> Result<()> {
+        let (first, last) = (Hex(*range.start()), Hex(*range.end()));
+        if first > last {
+            return Err(Error::usage(format_args!(
+                "the range {first}..{last} ends before it starts"
+            )));
+        }
+        self.set_up(Setup::VolatileMemory { first, last }).map(drop)
+    }
+
+    /// Makes the model take a register from the DUT: each read of a control register, each write
+    /// of any other.
+    pub fn volatile_reg(&mut self, name: &str) -> Result<()> {
+        self.set_up(Setup::VolatileReg { number: self.isa().reg_named(name)?.0 }).map(drop)
+    }
+
+    /// Takes a trap that the model cannot predict, such as an interrupt, before the next step.
+    pub fn inject_trap(&mut self, cause: u64, argument: u64) -> Result<Status> {
+        self.set_up(Setup::Trap { cause: Hex(cause), argument: Hex(argument) })
+    }
+}
+
+fn parse_shape(isa: Isa, words: &str) -> Result<(Shape, u32)> {
+    const NAMES: [&str; 7] = ["type", "layout", "rows", "cols", "valid_rows", "valid_cols", "size"];
+    let mut values = [None; NAMES.len()];
+    for word in words.split_whitespace() {
+        let (name, value) = text::assignment(word)?;
+        values[crate::setting::position(&NAMES, name)?] = Some(value);
+    }
+    let missing = |index: usize| Error::usage(format_args!("the shape has no {}", NAMES[index]));
+    let number = |index: usize, default: Option<u64>| {
+        let value = values[index].map(text::number).transpose()?.or(default);
+        u32::try_from(value.ok_or_else(|| missing(index))?)
+            .map_err(|_| Error::limit(format_args!("{} does not fit 32 bits", NAMES[index])))
+    };
+    let dtype: DType = values[0].ok_or_else(|| missing(0))?.parse()?;
+    let storage = values[1].map_or(Ok(Storage::Nd), str::parse)?;
+    let layout = if isa == Isa::Linx { storage.linx(dtype) } else { storage.pto(dtype) };
+    let (rows, cols) = (number(2, None)?, number(3, None)?);
+    let (valid_rows, valid_cols) = (number(4, Some(rows.into()))?, number(5, Some(cols.into()))?);
+    let shape = Shape { dtype, rows, cols, valid_rows, valid_cols, layout, predicate: false };
+    Ok((shape, number(6, Some(shape.storage_bytes()))?))
+}
+
+impl Program {
+    /// The changes that load it.
+    pub fn setups(&self) -> impl Iterator<Item = Setup> {
+        let data = self.segments.iter().map(|it| Run {
+            at: it.at,
+            bytes: &it.bytes,
+            unknown: &it.unknown,
+        });
+        let code = self.code.iter().filter(|range| !range.is_empty());
+        let code =
+            code.map(|range| Setup::Code { first: Hex(range.start), last: Hex(range.end - 1) });
+        data.map(|run| Setup::Memory(run.into()))
+            .chain(code)
+            .chain(self.entry.map(Hex).map(Setup::Pc))
+    }
+}

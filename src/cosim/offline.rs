@@ -1,0 +1,57 @@
+//! Makes a trace's calls again, so that a recorded run gets the verdict of the live one.
+
+use super::{Cosim, Status};
+use crate::check::{Kind, Mismatch};
+use crate::trace::{Event, Reader};
+use crate::{Error, ErrorKind, Result};
+
+impl Cosim {
+    /// Makes the call that an event records.
+    #[doc(hidden)]
+    pub fn apply(&mut self, event: Event) -> Result<Status> {
+        match event {
+            Event::Setup(setup) => self.set_up(setup),
+            Event::Step(step) => {
+                self.retire(step.tag.0, step.pc.0, step.instruction(self.isa()), step.cycle)
+            }
+            Event::Value { tag, field, value, unknown } => {
+                self.compare(tag.0, field, value.0, unknown.unwrap_or_default().0)
+            }
+            Event::Data { tag, channel, data } => {
+                self.compare_data(tag.0, channel, data.at.0, &data.bytes, &data.unknown)
+            }
+            Event::Complete { tag } => self.complete(tag.0),
+            Event::Cancel { tag } => self.cancel(tag.0),
+            Event::Reset {} => self.reset(),
+            Event::Fail { kind, message } if self.finished => {
+                self.board.fail_call(kind, &message);
+                self.save().map(|()| Status::Mismatch)
+            }
+            Event::Fail { kind, message } => self.fail_as(kind, &message),
+            Event::Finish {} => self.finish(),
+        }
+    }
+
+    /// Checks a whole trace, and passes each failure to `found` as it appears.
+    #[doc(hidden)]
+    pub fn check_trace<E: From<Error>>(
+        &mut self,
+        reader: &mut Reader,
+        mut found: impl FnMut(&Mismatch) -> Result<(), E>,
+    ) -> Result<(), E> {
+        while let Some(event) = reader.read()? {
+            let placed = |error: Error| match error.kind() {
+                ErrorKind::Io => error,
+                _ => error.at(reader.lines.place()),
+            };
+            if self.apply(event).map_err(placed)? == Status::Mismatch {
+                self.latest.iter().try_for_each(&mut found)?;
+            }
+        }
+        let cut_short = "the trace is cut short: it has no finish";
+        if !self.finished && self.fail_as(Kind::NoFinish, cut_short)? == Status::Mismatch {
+            self.latest.iter().try_for_each(&mut found)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! `result.json`: the verdict of one run, and how much it rests on.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::scoreboard::Scoreboard;
+use crate::check::{Counts, Kind, WaiverUse};
+use crate::stimulus::Coverage;
+use crate::{Isa, Result, file};
+
+const FORMAT: &str = "tilecosim-result";
+const VERSION: u32 = 1;
+
+crate::choice! {
+    /// How a run stands. Only a finish gives `Pass`.
+    pub enum Verdict { Running = "running", Fail = "fail", Pass = "pass" }
+}
+
+/// The contents of `result.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    format: String,
+    version: u32,
+    pub verdict: Verdict,
+    /// The kind of the first failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Kind>,
+    /// The first failure, in one line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    pub test: String,
+    /// In decimal. It is a string because many readers of JSON round large numbers.
+    pub seed: String,
+    pub isa: Isa,
+    pub library: String,
+    pub steps: u64,
+    pub cancelled: u64,
+    /// The lines of `mismatches.jsonl`.
+    pub mismatches: u64,
+    pub counts: Counts,
+    pub waivers: Vec<WaiverUse>,
+    pub warnings: Vec<String>,
+    pub options: BTreeMap<String, String>,
+    pub settings: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+}
+
+impl Summary {
+    pub(super) fn of(board: &Scoreboard, finished: bool) -> Self {
+        let (options, (reason, message)) = (&board.options, board.first_failure.clone().unzip());
+        Self {
+            format: FORMAT.into(),
+            version: VERSION,
+            verdict: match (reason, finished) {
+                (Some(_), _) => Verdict::Fail,
+                (None, true) => Verdict::Pass,
+                (None, false) => Verdict::Running,
+            },
+            reason,
+            message,
+            test: options.test.clone(),
+            seed: options.seed.to_string(),
+            isa: options.settings.isa,
+            library: crate::VERSION.into(),
+            steps: board.steps,
+            cancelled: board.cancelled,
+            mismatches: board.failures + board.refusals,
+            counts: board.counts.clone(),
+            waivers: options.waivers.uses(),
+            warnings: board.warnings.clone(),
+            options: options.values(),
+            settings: options.settings.values(),
+            coverage: options.coverage.then(|| board.coverage.clone()),
+        }
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let json = file::read_text(path)?;
+        file::versioned(&json, FORMAT, VERSION).map_err(|error| error.at(path.display()))
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { steps, mismatches, cancelled, .. } = self;
+        write!(out, "{}", self.verdict.name().to_uppercase())?;
+        if let Some(reason) = self.reason {
+            write!(out, " ({reason})")?;
+        }
+        write!(
+            out,
+            ": steps {steps}, mismatches {mismatches}, cancelled {cancelled}{}",
+            self.counts
+        )?;
+        for unused in self.waivers.iter().filter(|waiver| waiver.used == 0) {
+            write!(out, "\n  unused waiver: {}", unused.waiver.reason)?;
+        }
+        self.warnings.iter().try_for_each(|warning| write!(out, "\n  warning: {warning}"))
+    }
+}

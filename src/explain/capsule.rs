@@ -1,0 +1,251 @@
+//! One instruction with the state that it needs, so that it can run again alone.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::check::{self, Cause, Counts, Difference, Mismatch, Observed, Rules};
+use crate::machine::Machine;
+use crate::model::{self, Input, Model, Settings};
+use crate::record::{Effects, Run, Setup, Step, all_zero};
+use crate::setting::Value;
+use crate::text::Hex;
+use crate::trace::{Event, Retired};
+use crate::{Error, Result};
+
+/// Memory is kept this far around each load, for hypotheses under which more is read.
+const MARGIN_BYTES: u64 = 512;
+/// The most loads that get a margin.
+const MAX_MARGINS: usize = 256;
+
+/// The `replay` member of a mismatch.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Capsule {
+    settings: BTreeMap<String, String>,
+    observe: String,
+    /// Whether the subject is the tile block that the first step opens, or else the last step.
+    block: bool,
+    /// The bits of the sticky status that earlier instructions left as don't-cares.
+    status_unknown: Hex,
+    /// Steps and set-up for a machine fresh from reset, then what the DUT reported.
+    events: Vec<Event>,
+}
+
+/// Feeds `inputs`, and returns the effects of the block or the last step. `last` may change the
+/// machine before the last input; `each` sees the model after every one.
+fn run(
+    model: &mut Model,
+    inputs: &[Input],
+    block: bool,
+    last: impl Fn(&mut dyn Machine) -> Result<()>,
+    mut each: impl FnMut(&Model, &Step),
+) -> Result<Effects> {
+    let mut subject = None;
+    for (input, left) in inputs.iter().zip((0..inputs.len()).rev()) {
+        if left == 0 {
+            last(&mut *model.machine)?;
+        }
+        let mut step = Step { detailed: true, ..Step::default() };
+        model.feed(input, &mut step)?;
+        each(model, &step);
+        match &mut subject {
+            Some(own) if block && step.ended_block => model::take_block(own, step.block),
+            Some(_) if block => {}
+            _ => subject = Some(step.own),
+        }
+    }
+    subject.ok_or_else(|| Error::usage("there is no instruction to run"))
+}
+
+/// Whether two runs gave the same values and the same don't-cares.
+pub(super) fn same(a: &Effects, b: &Effects) -> bool {
+    a.fields().eq(b.fields()) && a.data().eq(b.data())
+}
+
+/// What rebuilds a model's registers and tiles, and its memory around `loads`.
+fn state(model: &Model, mut loads: Vec<(u64, u64)>) -> Vec<Setup> {
+    let machine = &*model.machine;
+    let regs = machine.regs().into_iter();
+    let mut state: Vec<_> =
+        regs.map(|(reg, value)| Setup::Reg { number: reg.0, value: Hex(value) }).collect();
+    state.push(Setup::Status(Hex(machine.status())));
+    state.extend(model.volatile_regs.iter().map(|reg| Setup::VolatileReg { number: reg.0 }));
+    state.extend(machine.tiles().into_iter().map(|(name, tile)| Setup::tile(name, &tile)));
+
+    let margin = if loads.len() > MAX_MARGINS { 0 } else { MARGIN_BYTES };
+    for (first, last) in &mut loads {
+        (*first, *last) = (first.saturating_sub(margin), last.saturating_add(margin));
+    }
+    loads.sort_unstable();
+    loads.dedup_by(|later, kept| {
+        let joins = later.0 <= kept.1.saturating_add(1);
+        if joins {
+            kept.1 = kept.1.max(later.1);
+        }
+        joins
+    });
+    for (at, last) in loads {
+        let mut bytes = vec![0; (last - at) as usize + 1];
+        let unknown = machine.memory().read(at, &mut bytes);
+        if !all_zero(&bytes) || !unknown.is_empty() {
+            state.push(Setup::Memory(Run { at, bytes: &bytes, unknown: &unknown }.into()));
+        }
+    }
+    state
+}
+
+fn event(input: &Input) -> Event {
+    match input {
+        Input::Step { tag, pc, instruction, .. } => {
+            Event::Step(Retired::new(*tag, *pc, instruction, 0))
+        }
+        Input::Setup(setup) => Event::Setup(Setup::clone(setup)),
+    }
+}
+
+impl Capsule {
+    /// Runs `inputs` on `before`: one instruction, or a tile block from its BSTART. Returns the
+    /// effects with their operands, and the capsule unless it fails to reproduce them.
+    pub fn capture(
+        settings: &Settings,
+        observed: Observed,
+        mut before: Model,
+        inputs: &[Input],
+        step: &Step,
+        actual: &Effects,
+    ) -> (Option<(Self, Case)>, Effects) {
+        // A BSTART also commits the block before it, so the state is the one after it has run.
+        let opening = usize::from(inputs.len() > 1);
+        let mut start = (opening == 0).then(|| before.fork());
+        let mut loads = Vec::new();
+        let note = |model: &Model, step: &Step| {
+            if start.is_none() {
+                start = Some(model.fork());
+                return;
+            }
+            let runs = step.own.loads.runs().chain(step.block.loads.runs());
+            loads.extend(
+                runs.map(|run| (run.at, run.at.saturating_add(run.bytes.len() as u64 - 1))),
+            );
+        };
+        let ran = run(&mut before, inputs, step.opened_block, |_| Ok(()), note);
+        let (Ok(detailed), Some(start)) = (ran, start) else { return (None, step.own.clone()) };
+
+        let mut events: Vec<_> = inputs.iter().map(event).collect();
+        events.splice(opening..opening, state(&start, loads).into_iter().map(Event::Setup));
+        events.extend(Event::reports(0, actual));
+        let capsule = Self {
+            settings: settings.values(),
+            observe: observed.show(),
+            block: step.opened_block,
+            status_unknown: Hex(detailed.status.unwrap_or_default().unknown),
+            events,
+        };
+        let case =
+            capsule.case(settings.clone()).ok().filter(|case| same(&case.expected, &detailed));
+        (case.map(|case| (capsule, case)), detailed)
+    }
+
+    /// The capsule of a stored mismatch, if it has one.
+    pub fn of(mismatch: &Mismatch) -> Result<Option<Self>> {
+        let capsule = mismatch.replay.as_ref().map(Self::deserialize).transpose();
+        capsule.map_err(|cause| Error::usage(cause).at("replay"))
+    }
+
+    pub fn attach_to(&self, mismatch: &mut Mismatch) {
+        mismatch.replay = serde_json::to_value(self).ok();
+    }
+
+    /// The settings of the run that it came from.
+    pub fn settings(&self, mismatch: &Mismatch) -> Result<Settings> {
+        Settings::recorded(mismatch.isa, &self.settings)
+    }
+
+    /// Runs the instruction under `settings`.
+    pub fn case(&self, settings: Settings) -> Result<Case> {
+        let (mut inputs, mut actual, mut pc) = (Vec::new(), Effects::default(), None);
+        for event in &self.events {
+            match event {
+                Event::Setup(setup) => inputs.push(Input::Setup(Box::new(setup.clone()))),
+                Event::Step(step) => {
+                    let instruction = step.instruction(settings.isa)?;
+                    inputs.push(Input::Step {
+                        number: 0,
+                        tag: step.tag.0,
+                        pc: step.pc.0,
+                        instruction,
+                    });
+                    pc = pc.filter(|_| self.block).or(Some(step.pc.0));
+                }
+                report => report.report_to(&mut actual)?,
+            }
+        }
+        let mut case = Case {
+            rules: Rules {
+                observed: Observed::parse(&self.observe)?,
+                tolerances: settings.tolerances,
+            },
+            settings,
+            inputs,
+            block: self.block,
+            status_unknown: self.status_unknown.0,
+            pc: pc.unwrap_or_default(),
+            expected: Effects::default(),
+            actual,
+        };
+        case.expected = case.rerun(&case.settings, |_| Ok(()))?;
+        Ok(case)
+    }
+}
+
+/// A capsule that has been run.
+pub struct Case {
+    pub settings: Settings,
+    pub rules: Rules,
+    pub inputs: Vec<Input>,
+    pub block: bool,
+    status_unknown: u64,
+    /// The subject's address.
+    pub pc: u64,
+    pub expected: Effects,
+    pub actual: Effects,
+}
+
+impl Case {
+    /// The effects under other settings, or after a change to the operands.
+    pub fn rerun(
+        &self,
+        settings: &Settings,
+        change: impl Fn(&mut dyn Machine) -> Result<()>,
+    ) -> Result<Effects> {
+        let mut effects =
+            run(&mut Model::new(settings), &self.inputs, self.block, change, |_, _| {})?;
+        if let Some(status) = &mut effects.status {
+            status.unknown |= self.status_unknown;
+        }
+        Ok(effects)
+    }
+
+    /// The model just before the last input.
+    pub fn before(&self) -> Result<Model> {
+        let mut model = Model::new(&self.settings);
+        let earlier = &self.inputs[..self.inputs.len() - 1];
+        earlier.iter().try_for_each(|input| model.feed(input, &mut Step::default()))?;
+        Ok(model)
+    }
+
+    /// How `expected` differs from what the DUT reported, and how much of it is don't-care.
+    pub fn compare(&self, expected: &Effects) -> (Vec<Difference>, u64) {
+        let counts = &mut Counts::default();
+        let differences = check::compare(expected, &self.actual, &self.rules, counts).differences;
+        (differences, counts.iter().map(|(_, tally)| tally.masked).sum())
+    }
+
+    /// The likely causes of `differences`, best first.
+    pub fn causes(&self, differences: &[Difference]) -> Vec<Cause> {
+        let mut leads = super::hypothesis::leads(self, differences);
+        leads.extend(super::visible_leads(self.settings.isa, self.pc, &self.expected, differences));
+        super::ranked(leads)
+    }
+}

@@ -1,0 +1,267 @@
+//! The shape of the damage: which elements, or which bits of them, are wrong.
+
+use super::{Fit, Lead};
+use crate::check::{Cell, Detail, Difference, Image, State};
+use crate::num::{self, DType};
+use crate::record::{Bits, Effects, Operand};
+
+/// A pattern is reported only if scattered errors would form it less often than one time in this.
+const ODDS: f64 = 1000.0;
+/// Approximations are closer than this many ULPs.
+const MAX_APPROXIMATION_ULPS: u64 = 8;
+
+/// The errors of an image, all of one sort.
+struct Errors<'a> {
+    image: &'a Image,
+    /// With their indices. Loose bytes are left out.
+    cells: Vec<(usize, &'a Cell)>,
+}
+
+fn shape(name: impl Into<String>, evidence: String) -> Lead {
+    Lead::new(Fit::Shape, name, evidence)
+}
+
+fn value(bits: Option<Bits>) -> u64 {
+    bits.unwrap_or_default().value
+}
+
+pub(super) fn leads(image: &Image, expected: &Effects, fit: Fit) -> Vec<Lead> {
+    let cells = image.errors().filter_map(|(index, cell)| Some((index?, cell))).collect();
+    let errors = Errors { image, cells };
+    let all = |state: State| image.errors().all(|(_, cell)| cell.state == state);
+    let mut leads = Vec::new();
+    if all(State::Stray) {
+        leads.push(errors.strays());
+    } else if !image.loose.is_empty() || image.errors().any(|(_, cell)| cell.state == State::Stray)
+    {
+        return leads;
+    } else if errors.cells.iter().all(|&(index, _)| image.is_padding(index)) {
+        leads.push(errors.padding(fit));
+    } else if all(State::Missing) {
+        leads.extend(errors.missing());
+    } else if all(State::Wrong) {
+        leads.extend(
+            [errors.nan_results(expected, fit), errors.approximation(expected), errors.one_bit()]
+                .into_iter()
+                .flatten(),
+        );
+    }
+    if leads.iter().all(|lead| lead.name.starts_with("bit")) {
+        leads.extend(errors.one_line().or_else(|| errors.one_lane()));
+    }
+    leads
+}
+
+/// A register or another single value.
+pub(super) fn of_value(difference: &Difference) -> Option<Lead> {
+    let Detail::Reg { expected: Some(expected), actual: Some(actual), .. } = difference.detail
+    else {
+        return None;
+    };
+    let wrong = difference.wrong_bits();
+    let extended = |bits: u32| {
+        let shift = 64 - bits;
+        let (zero, sign) =
+            (expected.value << shift >> shift, (expected.value << shift) as i64 >> shift);
+        [[zero, sign as u64], [sign as u64, zero]].contains(&[expected.value, actual.value])
+    };
+    match [8, 16, 32].into_iter().find(|&bits| extended(bits)) {
+        _ if actual.unknown != 0 => None,
+        Some(bits) => {
+            let evidence = format!(
+                "equal to the low {bits} bits of the expected value, extended the other way"
+            );
+            Some(Lead::new(Fit::Data, "signedness", evidence))
+        }
+        None => wrong.is_power_of_two().then(|| {
+            shape(format!("bit_flipped={}", wrong.ilog2()), "every other bit is right".into())
+        }),
+    }
+}
+
+impl Errors<'_> {
+    /// The elements that the model defines.
+    fn defined(&self) -> impl Iterator<Item = (usize, &Cell)> + Clone {
+        let cells = self.image.cells.iter().enumerate();
+        cells.filter(|(_, cell)| cell.expected.is_some() && cell.state != State::Masked)
+    }
+
+    /// Whether the errors are exactly the defined elements that `select` takes.
+    fn are(&self, select: impl Fn(usize, &Cell) -> bool) -> bool {
+        self.defined().all(|(index, cell)| select(index, cell) == cell.state.is_error())
+    }
+
+    fn strays(&self) -> Lead {
+        let first = self.image.errors().map(|(_, cell)| cell.at).min().unwrap_or_default();
+        let follows = self
+            .defined()
+            .find(|(_, cell)| cell.at.wrapping_add(self.image.bits.div_ceil(8).into()) == first);
+        let place = match (follows, self.image.valid) {
+            (Some((index, _)), Some(_)) => {
+                format!(", just past the end of row {}", self.image.position(index).0)
+            }
+            (Some(_), None) => ", just past expected data".into(),
+            (None, _) => String::new(),
+        };
+        shape(
+            "stray_write",
+            format!("all expected data is right; more starts at {first:#x}{place}"),
+        )
+    }
+
+    fn missing(&self) -> Option<Lead> {
+        let (image, count) = (self.image, self.cells.len());
+        let first = self.cells.iter().map(|(_, cell)| cell.at).min()?;
+        let row = |index: usize| image.position(index).0;
+        let last_row = self.defined().map(|(index, _)| row(index)).max()?;
+        let bytes = (count as u64 * u64::from(image.bits)).div_ceil(8);
+        if count == image.total() {
+            Some(shape("nothing_delivered", format!("none of the {bytes} expected bytes came")))
+        } else if image.valid.is_some() && self.are(|index, _| row(index) == last_row) {
+            let evidence =
+                format!("the {count} elements of row {last_row} never came; all others are right");
+            Some(shape("last_row_missing", evidence))
+        } else {
+            let evidence = format!(
+                "the last {bytes} bytes, from {first:#x}, never came; all others are right"
+            );
+            self.are(|_, cell| cell.at >= first).then(|| shape("last_beat_missing", evidence))
+        }
+    }
+
+    fn padding(&self, fit: Fit) -> Lead {
+        let count = self.cells.len();
+        let padding = self.defined().filter(|&(index, _)| self.image.is_padding(index));
+        let holds = |pad: u64| padding.clone().all(|(_, cell)| cell.actual == Some(pad.into()));
+        let pads = self
+            .image
+            .dtype
+            .into_iter()
+            .flat_map(|dtype| [("Zero", 0), ("Max", dtype.largest()), ("Min", dtype.lowest())]);
+        match pads.into_iter().find(|&(_, pad)| holds(pad)) {
+            Some((name, _)) => {
+                let evidence = format!(
+                    "all padding holds pad value {name}; {count} elements differ from the expected"
+                );
+                Lead::new(fit, format!("pad={name}"), evidence)
+            }
+            None => {
+                let evidence = format!(
+                    "every valid element is right; {count} of the padding do not hold the pad value"
+                );
+                shape("pad_ignored", evidence)
+            }
+        }
+    }
+
+    /// Every NaN operand, and nothing else, gives one special value.
+    fn nan_results(&self, expected: &Effects, fit: Fit) -> Option<Lead> {
+        let (dtype, given) = (self.image.dtype?, value(self.cells.first()?.1.actual));
+        let has_nan = |index: usize, cell: &Cell| {
+            let (row, col) = self.image.position(index);
+            let nan_operand = expected.operands.iter().any(|operand| match operand {
+                Operand::Tile { tile, lanewise: true, .. } => {
+                    tile.get(row, col).is_some_and(|bits| {
+                        !tile.shape.predicate && num::is_nan(tile.shape.dtype, bits.value)
+                    })
+                }
+                _ => false,
+            });
+            !self.image.is_padding(index)
+                && (nan_operand || num::is_nan(dtype, value(cell.expected)))
+        };
+        let uniform = self.defined().all(|(index, cell)| match has_nan(index, cell) {
+            true => value(cell.actual) == given,
+            false => !cell.state.is_error(),
+        });
+        let (count, shown) = (self.cells.len(), num::show(dtype, given));
+        let evidence = format!(
+            "every lane with a NaN gives {given:#x} ({shown}), and all others are right; {count} differ"
+        );
+        // One lane could hold anything, unless it is a value that hardware would choose.
+        (uniform && (count > 2 || is_special(dtype, given)))
+            .then(|| Lead::new(fit, format!("nan_result={given:#x}"), evidence))
+    }
+
+    fn approximation(&self, expected: &Effects) -> Option<Lead> {
+        let function = expected.operation?.approximate?;
+        let ulps = self.cells.iter().map(|(_, cell)| cell.ulps(self.image.dtype));
+        let most = ulps.collect::<Option<Vec<_>>>()?.into_iter().max()?;
+        let evidence =
+            format!("no element is more than {most} ulp from the correctly rounded {function}");
+        (most <= MAX_APPROXIMATION_ULPS).then(|| shape("approximation", evidence))
+    }
+
+    fn one_bit(&self) -> Option<Lead> {
+        let flipped = |cell: &Cell| {
+            (value(cell.expected) ^ value(cell.actual)) & !cell.expected.unwrap_or_default().unknown
+        };
+        let wrong = self.cells.iter().fold(0, |bits, (_, cell)| bits | flipped(cell));
+        if !wrong.is_power_of_two() || self.image.bits == 1 {
+            return None;
+        }
+        let (bit, count, total) = (wrong.ilog2(), self.cells.len(), self.image.total());
+        let valid = self.defined().filter(|&(index, _)| !self.image.is_padding(index));
+        let level = value(self.cells[0].1.actual) & wrong;
+        Some(
+            match count > 1
+                && valid.into_iter().all(|(_, cell)| value(cell.actual) & wrong == level)
+            {
+                true => {
+                    let evidence = format!(
+                        "bit {bit} is {} in every element; that alone makes {count} differ",
+                        level >> bit
+                    );
+                    shape(format!("bit_stuck={bit}"), evidence)
+                }
+                false => shape(
+                    format!("bit_flipped={bit}"),
+                    format!("only bit {bit} is wrong, in {count} of {total} elements"),
+                ),
+            },
+        )
+    }
+
+    /// Whether it is unlikely that all errors after the first fall in its one of `classes` classes.
+    fn is_telling(&self, classes: usize) -> bool {
+        (classes as f64).powf(self.cells.len() as f64 - 1.0) >= ODDS
+    }
+
+    fn one_line(&self) -> Option<Lead> {
+        let ((rows, cols), count) = (self.image.valid?, self.cells.len());
+        let (row, col) = self.image.position(self.cells.first()?.0);
+        let positions = || self.cells.iter().map(|&(index, _)| self.image.position(index));
+        let lines = [
+            ("row", row, rows, positions().all(|position| position.0 == row)),
+            ("column", col, cols, positions().all(|position| position.1 == col)),
+        ];
+        let (line, number, lines, _) =
+            lines.into_iter().find(|line| line.3 && self.is_telling(line.2 as usize))?;
+        let last = if number + 1 == lines { ", the last" } else { "" };
+        Some(shape(
+            format!("one_{line}={number}"),
+            format!("all {count} errors are in {line} {number}{last}"),
+        ))
+    }
+
+    fn one_lane(&self) -> Option<Lead> {
+        let (first, count) = (self.cells.first()?.0, self.cells.len());
+        let shares =
+            |lanes: &usize| self.cells.iter().all(|(index, _)| index % lanes == first % lanes);
+        let lanes = (1..=8)
+            .rev()
+            .map(|power| 1 << power)
+            .find(shares)
+            .filter(|&lanes| self.is_telling(lanes))?;
+        let lane = first % lanes;
+        Some(shape(
+            format!("one_lane={lane}/{lanes}"),
+            format!("all {count} errors are in lane {lane} of every {lanes}"),
+        ))
+    }
+}
+
+fn is_special(dtype: DType, bits: u64) -> bool {
+    let plain = [0, dtype.mask(), dtype.mask() >> 1, dtype.largest(), dtype.lowest()];
+    plain.contains(&bits) || !num::is_finite(dtype, bits)
+}

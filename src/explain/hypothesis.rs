@@ -1,0 +1,279 @@
+//! Runs the instruction again as a faulty DUT might, and keeps the faults that give its data.
+
+use std::sync::Arc;
+
+use super::capsule::{Case, same};
+use super::{Fit, Lead, is_status};
+use crate::check::{Detail, Difference, State};
+use crate::machine::Machine;
+use crate::model::Settings;
+use crate::num::{DType, Rounding, Twist};
+use crate::record::{Effects, Operand};
+use crate::tile::{Layout, Shape, Tile};
+use crate::{Isa, Result, c220};
+
+/// The lane operations that all reruns of one mismatch may take. It bounds the time without a
+/// clock, so that an offline check finds the same causes as the live run.
+const BUDGET: u64 = 1 << 27;
+/// The most tiles that are tried in place of each source.
+const MAX_OTHER_TILES: usize = 32;
+/// The settings that hardware gets wrong most often. They are tried, and listed, first.
+const LIKELY: [&str; 7] = [
+    "flush_results",
+    "flush_inputs",
+    "subnormals",
+    "multiply_add",
+    "sum_order",
+    "tininess",
+    "nan_result",
+];
+
+/// A change to the state just before the instruction.
+enum Change {
+    None,
+    Source(String, Arc<Tile>),
+    /// Some lanes may have read the older tile, and the others the right one.
+    OlderSource(String, Arc<Tile>),
+    ClearStatus,
+    AllLanes,
+}
+
+impl Change {
+    fn apply(&self, machine: &mut dyn Machine) -> Result<()> {
+        match self {
+            Self::None => {}
+            Self::Source(name, tile) | Self::OlderSource(name, tile) => {
+                machine.set_tile(name, tile.clone())?;
+            }
+            Self::ClearStatus => machine.set_status(0),
+            Self::AllLanes => c220::enable_all_lanes(machine)?,
+        }
+        Ok(())
+    }
+}
+
+struct Hypothesis {
+    name: String,
+    /// It completes "equal to …".
+    words: String,
+    settings: Settings,
+    change: Change,
+}
+
+fn twists(case: &Case) -> Vec<(String, String, Twist)> {
+    let modes = [
+        (Rounding::Rne, "round-to-nearest-even"),
+        (Rounding::Rna, "round-to-nearest-away"),
+        (Rounding::Rtz, "rounding toward zero"),
+        (Rounding::Rdn, "rounding down"),
+        (Rounding::Rup, "rounding up"),
+        (Rounding::Rto, "round-to-odd"),
+        (Rounding::Rhb, "rounding in mode RHB"),
+    ];
+    let saturates = case.expected.operation.is_some_and(|operation| operation.saturate);
+    let (saturation, with) = if saturates { ("lost", "without") } else { ("added", "with") };
+    let mut twists =
+        Vec::from(modes.map(|(mode, words)| {
+            (format!("rounding={mode}"), words.into(), Twist::Rounding(mode))
+        }));
+    twists.push((
+        format!("saturation={saturation}"),
+        format!("the result {with} saturation"),
+        Twist::Saturate(!saturates),
+    ));
+    twists.extend([DType::Fp32, DType::Fp16, DType::Bf16, DType::Tf32].map(|through| {
+        let words = format!("rounding twice, first to {through},");
+        (format!("double_rounding={through}"), words, Twist::Through(through))
+    }));
+    twists.extend(
+        [
+            ("signedness", "the result with operands of the other signedness", Twist::Signedness),
+            ("swapped_operands", "the result with the operands exchanged", Twist::SwapOperands),
+        ]
+        .map(|(name, words, twist)| (name.into(), words.into(), twist)),
+    );
+    twists
+}
+
+/// Each other value of each setting that has named values, and both kinds of flush at once.
+fn assignments(settings: &Settings) -> Vec<Vec<String>> {
+    let mut listed: Vec<_> = settings.list().collect();
+    listed.sort_by_key(|(setting, _)| {
+        LIKELY.iter().take_while(|&&name| name != setting.name).count()
+    });
+    let singles = listed.into_iter().flat_map(|(setting, own)| {
+        let others = setting.values.iter().filter(move |&&value| value != own);
+        others.map(move |value| vec![format!("{}={value}", setting.name)])
+    });
+    singles.chain([vec!["flush_inputs=yes".into(), "flush_results=yes".into()]]).collect()
+}
+
+/// Other data in place of each source: another live tile, zeros, or its own bytes in another order.
+fn sources(case: &Case) -> Vec<(String, String, Change)> {
+    let live = case.before().map(|model| model.machine.tiles()).unwrap_or_default();
+    let mut found = Vec::new();
+    for operand in &case.expected.operands {
+        let Operand::Tile { name, tile, .. } = operand else { continue };
+        // The bytes of `other`, read with the source's shape.
+        let holding = |other: &Tile| {
+            let (mut bytes, mut unknown) = (other.bytes.clone(), other.unknown.clone());
+            unknown.resize(bytes.len(), 0);
+            bytes.resize(tile.bytes.len(), 0);
+            unknown.resize(tile.bytes.len(), 0xff);
+            Arc::new(Tile { shape: tile.shape, bytes, unknown })
+        };
+        let others = live.iter().filter(|(_, other)| other.bytes != tile.bytes);
+        found.extend(others.take(MAX_OTHER_TILES).map(|(other, data)| {
+            let words = format!("the result with {other} as the source in place of {name}");
+            (format!("older_tile={other}"), words, Change::OlderSource(name.clone(), holding(data)))
+        }));
+        let zeros =
+            Tile { shape: tile.shape, bytes: vec![0; tile.bytes.len()], unknown: Vec::new() };
+        let words = format!("the result with zeros in {name}");
+        found.push((
+            format!("empty_source={name}"),
+            words,
+            Change::Source(name.clone(), zeros.into()),
+        ));
+        found.extend(transposed(tile).map(|tile| {
+            let words = format!("the result with {name} transposed");
+            (format!("transposed_source={name}"), words, Change::Source(name.clone(), tile.into()))
+        }));
+    }
+    found
+}
+
+/// The tile as it reads if its valid elements, taken by rows, fill the columns.
+fn transposed(tile: &Tile) -> Option<Tile> {
+    let shape = tile.shape;
+    if shape.valid_rows < 2 || shape.valid_cols < 2 || shape.check(tile.bytes.len()).is_err() {
+        return None;
+    }
+    let by_columns = Shape { layout: Layout::ColumnMajor, ..shape.packed() };
+    let mut result = tile.clone();
+    for bytes in
+        [&mut result.bytes, &mut result.unknown].into_iter().filter(|bytes| !bytes.is_empty())
+    {
+        by_columns.copy(&shape.pack(bytes), &shape, bytes);
+    }
+    Some(result)
+}
+
+fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
+    let own = &case.settings;
+    let twisted = twists(case).into_iter().map(|(name, words, twist)| Hypothesis {
+        name,
+        words,
+        settings: Settings { twist, ..own.clone() },
+        change: Change::None,
+    });
+    let assigned = assignments(own).into_iter().filter_map(|assignments| {
+        let mut settings = own.clone();
+        assignments.iter().try_for_each(|assignment| settings.assign(assignment)).ok()?;
+        let name = assignments.join(" ");
+        Some(Hypothesis {
+            words: format!("the model under {name}"),
+            name,
+            settings,
+            change: Change::None,
+        })
+    });
+    let mut changes = sources(case);
+    let forgetful = "a status that forgets earlier instructions' bits";
+    changes.push(("status_not_sticky".into(), forgetful.into(), Change::ClearStatus));
+    if own.isa == Isa::C220 {
+        changes.push((
+            "mask_ignored".into(),
+            "the result with every lane enabled".into(),
+            Change::AllLanes,
+        ));
+    }
+    let changed = changes.into_iter();
+    let changed = changed.map(|(name, words, change)| Hypothesis {
+        name,
+        words,
+        settings: own.clone(),
+        change,
+    });
+    twisted.chain(assigned).chain(changed)
+}
+
+/// About how many lane operations one run takes. A product has a term for each inner index.
+fn work(expected: &Effects) -> u64 {
+    let shapes = expected.operands.iter().filter_map(|operand| match operand {
+        Operand::Tile { tile, lanewise: false, .. } => Some(tile.shape),
+        _ => None,
+    });
+    let inner = match shapes.collect::<Vec<_>>()[..] {
+        [left, _, ..] => left.valid_cols,
+        _ => 1,
+    };
+    let bytes = expected.data().map(|(_, run)| run.bytes.len() as u64).sum::<u64>();
+    (bytes / 4).max(1) * u64::from(inner.max(1))
+}
+
+pub(super) fn leads(case: &Case, differences: &[Difference]) -> Vec<Lead> {
+    let Some(first) = differences.first() else { return Vec::new() };
+    let (all, masked) = case.compare(&case.expected);
+    let waived = |left: &&Difference| {
+        all.iter().any(|one| one.effect == left.effect)
+            && differences.iter().all(|one| one.effect != left.effect)
+    };
+    let extent = match &first.detail {
+        Detail::Data { image, .. } => {
+            let unit = if image.valid.is_some() { "elements" } else { "bytes" };
+            format!(
+                "on all {} {unit}; {} differ from the expected",
+                image.total(),
+                image.errors().count()
+            )
+        }
+        _ => "in every value that the DUT reported".into(),
+    };
+    let mut leads: Vec<Lead> = Vec::new();
+    for hypothesis in hypotheses(case).take((BUDGET / work(&case.expected)) as usize) {
+        let Hypothesis { name, words, settings, change } = hypothesis;
+        // Two settings at once say nothing if one of them is enough.
+        if leads
+            .iter()
+            .any(|lead| lead.fit == Fit::Whole && name.split(' ').any(|part| part == lead.name))
+        {
+            continue;
+        }
+        let rerun = case.rerun(&settings, |machine| change.apply(machine));
+        let Some(effects) = rerun.ok().filter(|effects| !same(effects, &case.expected)) else {
+            continue;
+        };
+        let (left, now_masked) = case.compare(&effects);
+        let left: Vec<_> = left.iter().filter(|left| !waived(left)).collect();
+        let (fit, evidence) = match &change {
+            // Anything fits a don't-care, so only the wrong elements that are still defined count.
+            _ if now_masked > masked && !explains_errors(case, first, &effects, false) => continue,
+            _ if left.is_empty() => (Fit::Whole, format!("equal to {words} {extent}")),
+            _ if !is_status(first) && left.iter().all(|left| is_status(left)) => {
+                (Fit::Data, format!("equal to {words} {extent}; the flags do not fit"))
+            }
+            Change::OlderSource(..) if explains_errors(case, first, &effects, true) => (
+                Fit::Errors,
+                format!("every wrong element is equal to {words}; the others are not"),
+            ),
+            _ => continue,
+        };
+        leads.push(Lead::new(fit, name, evidence));
+    }
+    leads
+}
+
+/// Whether `effects` give the wrong elements of `first`, in too many bits for chance. Unless
+/// `every` one must be given, they may leave up to half as don't-cares.
+fn explains_errors(case: &Case, first: &Difference, effects: &Effects, every: bool) -> bool {
+    const LEAST_BITS: usize = 32;
+    let Detail::Data { output, image } = &first.detail else { return false };
+    let other = crate::check::image(effects, &case.actual, first.effect, *output);
+    let state = |(index, _): (Option<usize>, _)| Some(other.cells.get(index?)?.state);
+    let (errors, given) = image.errors().map(state).fold((0, 0), |(errors, given), state| {
+        (errors + 1, given + usize::from(state == Some(State::Equal)))
+    });
+    given * image.bits as usize >= LEAST_BITS
+        && if every { given == errors } else { 2 * given >= errors }
+}

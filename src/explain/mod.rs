@@ -1,0 +1,87 @@
+//! Why a mismatch happened: hypotheses that reproduce the DUT's data, and the shape of the damage.
+//!
+//! A cause is listed only if the data bears it out. Nothing here runs unless something has failed,
+//! and the same mismatch always gets the same causes.
+
+mod capsule;
+mod damage;
+mod flags;
+mod hypothesis;
+mod misplaced;
+
+use crate::Isa;
+use crate::check::{Cause, Detail, Difference, Effect};
+use crate::record::Effects;
+pub use capsule::{Capsule, Case};
+
+/// How well a cause accounts for the DUT's data, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    /// It gives everything that the DUT reported.
+    Whole,
+    /// It gives the data, but not the flags or some other effect.
+    Data,
+    /// It gives every wrong element, but would spoil others that are right.
+    Errors,
+    /// It says where the data is wrong, not what it should be.
+    Shape,
+}
+
+/// A cause that is not ranked yet.
+struct Lead {
+    fit: Fit,
+    name: String,
+    evidence: String,
+}
+
+impl Lead {
+    fn new(fit: Fit, name: impl Into<String>, evidence: impl Into<String>) -> Self {
+        Self { fit, name: name.into(), evidence: evidence.into() }
+    }
+}
+
+fn is_status(difference: &Difference) -> bool {
+    matches!(difference.effect, Effect::Flags | Effect::Status)
+}
+
+/// The causes that show in the two sides alone, for those who have no model to run again.
+pub fn visible_causes(
+    isa: Isa,
+    pc: u64,
+    expected: &Effects,
+    differences: &[Difference],
+) -> Vec<Cause> {
+    ranked(visible_leads(isa, pc, expected, differences))
+}
+
+fn visible_leads(isa: Isa, pc: u64, expected: &Effects, differences: &[Difference]) -> Vec<Lead> {
+    let Some(first) = differences.first() else { return Vec::new() };
+    match &first.detail {
+        _ if differences.iter().all(is_status) => flags::leads(isa, pc, first),
+        Detail::Data { output, image } => {
+            let fit = if differences.len() == 1 { Fit::Whole } else { Fit::Data };
+            let tile = expected.tiles.get(*output).filter(|_| first.effect == Effect::Tile);
+            let mut leads = misplaced::leads(image, tile, fit);
+            leads.extend(damage::leads(image, expected, fit));
+            leads
+        }
+        _ => damage::of_value(first).into_iter().collect(),
+    }
+}
+
+/// Keeps the causes that fit best, which the data cannot tell apart. Shapes matter only where
+/// nothing reproduces all the data, or where the flags alone are wrong.
+fn ranked(mut leads: Vec<Lead>) -> Vec<Cause> {
+    leads.sort_by_key(|lead| lead.fit);
+    let Some(best) = leads.first().map(|lead| lead.fit) else { return Vec::new() };
+    let shown = |lead: &Lead| {
+        lead.fit == best || lead.fit == Fit::Shape && (best > Fit::Data || lead.name == flags::ONLY)
+    };
+    let causes = leads.into_iter().filter(shown).map(|lead| Cause {
+        cause: lead.name,
+        rank: if lead.fit == best { 1 } else { 2 },
+        reproduces: lead.fit != Fit::Shape,
+        evidence: lead.evidence,
+    });
+    causes.collect()
+}

@@ -1,0 +1,481 @@
+// The DPI imports of libtilecosim, and a class that hides chunking and status codes.
+// tilecosim.h documents each import.
+//
+// Every call of an import is a statement of its own: Verilator 5.006 evaluates one that stands in
+// a condition or a case more often than it should.
+package tilecosim_pkg;
+
+  // verilator lint_off UNUSEDPARAM
+  localparam int TILECOSIM_OK = 0;
+  localparam int TILECOSIM_MISMATCH = 1;
+  localparam int TILECOSIM_STOPPED = 2;
+  localparam int TILECOSIM_ABSENT = 3;
+  localparam int TILECOSIM_ERROR_USAGE = -1;
+  localparam int TILECOSIM_ERROR_IO = -2;
+  localparam int TILECOSIM_ERROR_LIMIT = -3;
+  localparam int TILECOSIM_ERROR_UNMODELLED = -4;
+  localparam int TILECOSIM_ERROR_HANDLE = -5;
+  localparam int TILECOSIM_ERROR_PANIC = -6;
+
+  localparam int TILECOSIM_NEXT_PC = 1;
+  localparam int TILECOSIM_FLAGS = 2;
+  localparam int TILECOSIM_STATUS = 3;
+  localparam int TILECOSIM_TRAP = 4;
+  localparam int TILECOSIM_TRAP_ARGUMENT = 5;
+
+  localparam int TILECOSIM_TILE = 16;
+  localparam int TILECOSIM_STORE = 17;
+  localparam int TILECOSIM_LOAD = 18;
+
+  localparam int TILECOSIM_BEAT_BYTES = 64;
+  localparam int TILECOSIM_BULK_BYTES = 512;
+  // verilator lint_on UNUSEDPARAM
+
+  typedef longint unsigned tilecosim_u64_t;
+  typedef bit [8*TILECOSIM_BEAT_BYTES-1:0] tilecosim_beat_t;
+  typedef bit [8*TILECOSIM_BULK_BYTES-1:0] tilecosim_bulk_t;
+
+  // Life
+  import "DPI-C" function string tilecosim_version();
+  import "DPI-C" function string tilecosim_message();
+  import "DPI-C" function int tilecosim_open(string options, output int handle);
+  import "DPI-C" function int tilecosim_reset(int handle);
+  import "DPI-C" function int tilecosim_fail(int handle, string message);
+  import "DPI-C" function int tilecosim_hang(int handle, string message);
+  import "DPI-C" function int tilecosim_finish(int handle);
+  import "DPI-C" function int tilecosim_close(int handle);
+  import "DPI-C" function int tilecosim_get(int handle, string name, output string value);
+
+  // Step, compare and close a tag
+  import "DPI-C" function int tilecosim_step(
+    int handle, tilecosim_u64_t tag, tilecosim_u64_t pc, tilecosim_u64_t word,
+    tilecosim_u64_t cycle);
+  import "DPI-C" function int tilecosim_step_text(
+    int handle, tilecosim_u64_t tag, tilecosim_u64_t pc, string text, tilecosim_u64_t cycle);
+  import "DPI-C" function int tilecosim_compare_reg(
+    int handle, tilecosim_u64_t tag, int unsigned number, tilecosim_u64_t value,
+    tilecosim_u64_t unknown);
+  import "DPI-C" function int tilecosim_compare(
+    int handle, tilecosim_u64_t tag, int field, tilecosim_u64_t value, tilecosim_u64_t unknown);
+  import "DPI-C" function int tilecosim_compare_beat(
+    int handle, tilecosim_u64_t tag, int channel, int unsigned index, tilecosim_u64_t address,
+    tilecosim_u64_t strobe, tilecosim_beat_t data, tilecosim_beat_t unknown);
+  import "DPI-C" function int tilecosim_compare_bulk(
+    int handle, tilecosim_u64_t tag, int channel, int unsigned index, tilecosim_u64_t address,
+    int unsigned length, tilecosim_bulk_t data, tilecosim_bulk_t unknown);
+  import "DPI-C" function int tilecosim_complete(int handle, tilecosim_u64_t tag);
+  import "DPI-C" function int tilecosim_cancel(int handle, tilecosim_u64_t tag);
+
+  // Predict
+  import "DPI-C" function int tilecosim_predict(
+    int handle, tilecosim_u64_t tag, int field, output tilecosim_u64_t value,
+    output tilecosim_u64_t unknown);
+  import "DPI-C" function int tilecosim_predict_reg(
+    int handle, tilecosim_u64_t tag, int unsigned nth, output int unsigned number,
+    output tilecosim_u64_t value, output tilecosim_u64_t unknown);
+  import "DPI-C" function int tilecosim_predict_bulk(
+    int handle, tilecosim_u64_t tag, int channel, int unsigned index, int unsigned nth,
+    output tilecosim_u64_t address, output int unsigned length, output tilecosim_bulk_t data,
+    output tilecosim_bulk_t unknown);
+
+  // Backdoor
+  import "DPI-C" function int tilecosim_write_memory(
+    int handle, tilecosim_u64_t address, int unsigned length, tilecosim_bulk_t data);
+  import "DPI-C" function int tilecosim_read_memory(
+    int handle, tilecosim_u64_t address, int unsigned length, output tilecosim_bulk_t data,
+    output tilecosim_bulk_t unknown);
+  import "DPI-C" function int tilecosim_write_reg(int handle, string name, tilecosim_u64_t value);
+  import "DPI-C" function int tilecosim_read_reg(
+    int handle, string name, output tilecosim_u64_t value);
+  import "DPI-C" function int tilecosim_create_tile(int handle, string name, string shape);
+  import "DPI-C" function int tilecosim_tile_size(
+    int handle, string name, output int unsigned size);
+  import "DPI-C" function int tilecosim_write_tile(
+    int handle, string name, tilecosim_u64_t offset, int unsigned length, tilecosim_bulk_t data);
+  import "DPI-C" function int tilecosim_read_tile(
+    int handle, string name, tilecosim_u64_t offset, int unsigned length,
+    output tilecosim_bulk_t data, output tilecosim_bulk_t unknown);
+  import "DPI-C" function int tilecosim_load(
+    int handle, string path, string format, tilecosim_u64_t address);
+  import "DPI-C" function int tilecosim_volatile_memory(
+    int handle, tilecosim_u64_t first, tilecosim_u64_t last);
+  import "DPI-C" function int tilecosim_volatile_reg(int handle, string name);
+  import "DPI-C" function int tilecosim_inject_trap(
+    int handle, tilecosim_u64_t cause, tilecosim_u64_t argument);
+
+  // Stateless
+  import "DPI-C" function int tilecosim_convert(
+    string options, int unsigned source_type, int unsigned result_type, int unsigned rounding,
+    int unsigned saturate, tilecosim_u64_t value, output tilecosim_u64_t result,
+    output int unsigned flags);
+  import "DPI-C" function int tilecosim_compute(
+    string options, string operation, int unsigned data_type, int unsigned rounding,
+    int unsigned saturate, tilecosim_u64_t a, tilecosim_u64_t b, tilecosim_u64_t c,
+    output tilecosim_u64_t result, output int unsigned flags);
+  import "DPI-C" function int tilecosim_eval(string options, string question, output string answer);
+  import "DPI-C" function int tilecosim_decode(
+    string options, tilecosim_u64_t word, output int unsigned length, output string mnemonic);
+  import "DPI-C" function int tilecosim_disassemble(
+    string options, tilecosim_u64_t pc, tilecosim_u64_t word, output string text);
+
+  // The +tilecosim_NAME=VALUE plusargs, as option words. SystemVerilog cannot list plusargs, so
+  // each name is found letter by letter. That way a misspelt one reaches the library, which
+  // refuses it.
+  function automatic string tilecosim_plusargs();
+    string letters = "abcdefghijklmnopqrstuvwxyz_0123456789-ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    string names[$];
+    string words = "";
+    names.push_back("");
+    while (names.size() > 0) begin
+      string name, value;
+      int longer = 0;
+      name = names.pop_front();
+      for (int i = 0; i < letters.len(); i++) begin
+        if ($test$plusargs({"tilecosim_", name, letters.substr(i, i)})) begin
+          names.push_back({name, letters.substr(i, i)});
+          longer++;
+        end
+      end
+      if ($test$plusargs({"tilecosim_", name, "="})) begin
+        if ($value$plusargs({"tilecosim_", name, "=%s"}, value) == 0) value = "";
+        words = {words, " ", name, "=", tilecosim_quoted(value)};
+      end else if (longer == 0 && name != "") begin
+        words = {words, " ", name};
+      end
+    end
+    return words;
+  endfunction
+
+  // `text` as one option value, whatever it holds.
+  function automatic string tilecosim_quoted(string text);
+    string quoted = "'";
+    for (int i = 0; i < text.len(); i++) begin
+      if (text.substr(i, i) == "'") quoted = {quoted, "'\\''"};
+      else quoted = {quoted, text.substr(i, i)};
+    end
+    return {quoted, "'"};
+  endfunction
+
+  // One model in lock-step with one DUT. A mismatch or an error ends the simulation, unless a
+  // subclass overrides on_mismatch or on_error.
+  // verilator lint_off DECLFILENAME
+  class tilecosim;
+    // verilator lint_on DECLFILENAME
+    // The tag of `retire`.
+    localparam tilecosim_u64_t RetireTag = '1;
+
+    int handle;
+
+    // Plusargs override `options`.
+    function new(string options = "", bit use_plusargs = 1);
+      int status;
+      string words = options;
+      if (use_plusargs) begin
+        words = tilecosim_plusargs();
+        words = {options, words};
+      end
+      status = tilecosim_open(words, handle);
+      if (status != TILECOSIM_OK) begin
+        words = tilecosim_message();
+        $fatal(1, "tilecosim: %s", words);
+      end
+    endfunction
+
+    // `stopped`: the run has reached its error limit.
+    virtual function void on_mismatch(string message, bit stopped);
+      $display("%s", message);
+      if (stopped) $fatal(1, "tilecosim: the run failed");
+    endfunction
+
+    virtual function void on_error(string message);
+      $fatal(1, "tilecosim: %s", message);
+    endfunction
+
+    // Passes an import's status to on_mismatch or on_error.
+    function void check(int status);
+      if (status < 0 || status == TILECOSIM_MISMATCH) begin
+        string message, checking;
+        message = tilecosim_message();
+        if (status < 0) begin
+          on_error(message);
+        end else begin
+          status = tilecosim_get(handle, "checking", checking);
+          on_mismatch(message, checking != "yes");
+        end
+      end
+    endfunction
+
+    // Life
+
+    function void reset();
+      int status = tilecosim_reset(handle);
+      check(status);
+    endfunction
+
+    function void fail(string message);
+      int status = tilecosim_fail(handle, message);
+      check(status);
+    endfunction
+
+    function void hang(string message);
+      int status = tilecosim_hang(handle, message);
+      check(status);
+    endfunction
+
+    // Writes the verdict, and prints the summary.
+    function void finish();
+      string message, summary;
+      int status = tilecosim_finish(handle);
+      message = tilecosim_message();
+      get("summary", summary);
+      $display("tilecosim: %s", summary);
+      if (status == TILECOSIM_STOPPED) on_mismatch("tilecosim: the run had failed earlier", 1);
+      else if (status == TILECOSIM_MISMATCH) on_mismatch(message, 1);
+      else if (status < 0) on_error(message);
+    endfunction
+
+    function void close();
+      int status = tilecosim_close(handle);
+      check(status);
+    endfunction
+
+    // The value of "verdict", "steps", "mismatches", "checking", "summary", an option or a setting.
+    function void get(string name, output string value);
+      int status = tilecosim_get(handle, name, value);
+      check(status);
+    endfunction
+
+    // Step, compare and close a tag
+
+    function void step(logic [63:0] tag, logic [63:0] pc, logic [63:0] word,
+                       tilecosim_u64_t cycle = 0);
+      int status;
+      require_known("the tag or pc of a step", $isunknown({tag, pc}));
+      require_known("the word of a step", $isunknown(word));
+      status = tilecosim_step(handle, tag, pc, word, cycle);
+      check(status);
+    endfunction
+
+    function void step_text(logic [63:0] tag, logic [63:0] pc, string text,
+                            tilecosim_u64_t cycle = 0);
+      int status;
+      require_known("the tag or pc of a step", $isunknown({tag, pc}));
+      status = tilecosim_step_text(handle, tag, pc, text, cycle);
+      check(status);
+    endfunction
+
+    // All of an in-order scalar retirement. Leave out what the instruction did not do.
+    function void retire(logic [63:0] pc, logic [63:0] word, logic reg_valid = 0,
+                         logic [31:0] number = 0, logic [63:0] value = 0,
+                         logic [63:0] store_address = 0, logic [7:0] store_strobe = 0,
+                         logic [63:0] store_data = 0, logic [63:0] flags = 0,
+                         tilecosim_u64_t cycle = 0);
+      require_known("reg_valid", $isunknown(reg_valid));
+      step(RetireTag, pc, word, cycle);
+      if (reg_valid) compare_reg(RetireTag, number, value);
+      if (store_strobe !== 0) begin
+        compare_beat(RetireTag, TILECOSIM_STORE, store_address, 512'(store_data),
+                     64'(store_strobe));
+      end
+      if (flags !== 0) compare(RetireTag, TILECOSIM_FLAGS, flags);
+      complete(RetireTag);
+    endfunction
+
+    function void compare_reg(logic [63:0] tag, logic [31:0] number, logic [63:0] value);
+      int status;
+      tilecosim_u64_t unknown = unknown_bits(value);
+      require_known("the tag or number of a register write", $isunknown({tag, number}));
+      status = tilecosim_compare_reg(handle, tag, number, value, unknown);
+      check(status);
+    endfunction
+
+    // `field` is TILECOSIM_NEXT_PC, _FLAGS, _STATUS, _TRAP or _TRAP_ARGUMENT.
+    function void compare(logic [63:0] tag, int field, logic [63:0] value);
+      int status;
+      tilecosim_u64_t unknown = unknown_bits(value);
+      require_known("the tag of a value", $isunknown(tag));
+      status = tilecosim_compare(handle, tag, field, value, unknown);
+      check(status);
+    endfunction
+
+    // `channel` is TILECOSIM_TILE, _STORE or _LOAD. Byte i goes to `address + i` if `strobe[i]` is
+    // set. For a tile, `address` is a byte offset and `index` says which destination.
+    function void compare_beat(logic [63:0] tag, int channel, logic [63:0] address,
+                               logic [511:0] data, logic [63:0] strobe = '1,
+                               int unsigned index = 0);
+      int status;
+      tilecosim_beat_t unknown = '0;
+      if ($isunknown(data)) unknown = ~(tilecosim_beat_t'(data) | tilecosim_beat_t'(~data));
+      require_known("the tag, address or strobe of a beat", $isunknown({tag, address, strobe}));
+      status = tilecosim_compare_beat(handle, tag, channel, index, address, strobe, data, unknown);
+      check(status);
+    endfunction
+
+    // Any number of consecutive bytes.
+    function void compare_bytes(tilecosim_u64_t tag, int channel, tilecosim_u64_t address,
+                                logic [7:0] bytes[], int unsigned index = 0);
+      for (int first = 0; first < bytes.size(); first += TILECOSIM_BULK_BYTES) begin
+        int status;
+        int length = piece(bytes.size(), first);
+        tilecosim_bulk_t data = '0, inverse = '1;
+        for (int i = 0; i < length; i++) begin
+          data[8*i+:8] = bytes[first+i];
+          inverse[8*i+:8] = ~bytes[first+i];
+        end
+        status = tilecosim_compare_bulk(
+            handle, tag, channel, index, address + 64'(first), length, data, ~(data | inverse));
+        check(status);
+      end
+    endfunction
+
+    function void complete(logic [63:0] tag);
+      int status;
+      require_known("a completed tag", $isunknown(tag));
+      status = tilecosim_complete(handle, tag);
+      check(status);
+    endfunction
+
+    function void cancel(logic [63:0] tag);
+      int status;
+      require_known("a cancelled tag", $isunknown(tag));
+      status = tilecosim_cancel(handle, tag);
+      check(status);
+    endfunction
+
+    // Predict. Don't-care bits are set in `unknown`.
+
+    function void predict(tilecosim_u64_t tag, int field, output bit present,
+                          output tilecosim_u64_t value, output tilecosim_u64_t unknown);
+      int status = tilecosim_predict(handle, tag, field, value, unknown);
+      present = status == TILECOSIM_OK;
+      check(status);
+    endfunction
+
+    function void predict_reg(tilecosim_u64_t tag, int unsigned nth, output bit present,
+                              output int unsigned number, output tilecosim_u64_t value,
+                              output tilecosim_u64_t unknown);
+      int status = tilecosim_predict_reg(handle, tag, nth, number, value, unknown);
+      present = status == TILECOSIM_OK;
+      check(status);
+    endfunction
+
+    // Each expected byte of a channel by address, with its don't-care bits above it.
+    function void predict_bytes(tilecosim_u64_t tag, int channel,
+                                ref bit [15:0] bytes[tilecosim_u64_t], input int unsigned index = 0);
+      int status = TILECOSIM_OK;
+      bytes.delete();
+      for (int nth = 0; status == TILECOSIM_OK; nth++) begin
+        tilecosim_u64_t address;
+        int unsigned length;
+        tilecosim_bulk_t data, unknown;
+        status = tilecosim_predict_bulk(
+            handle, tag, channel, index, nth, address, length, data, unknown);
+        for (int i = 0; i < length; i++) bytes[address+64'(i)] = {unknown[8*i+:8], data[8*i+:8]};
+      end
+      check(status);
+    endfunction
+
+    // Backdoor
+
+    // `format` is "elf", "asm", "readmemh" or "raw", or empty to go by the file. The last two are
+    // placed at `address`.
+    function void load(string path, string format = "", tilecosim_u64_t address = 0);
+      int status = tilecosim_load(handle, path, format, address);
+      check(status);
+    endfunction
+
+    function void write_memory(tilecosim_u64_t address, logic [7:0] bytes[]);
+      write_bytes("", address, bytes);
+    endfunction
+
+    // Fills all of `bytes`. Don't-care bits read as X.
+    function void read_memory(tilecosim_u64_t address, ref logic [7:0] bytes[]);
+      read_bytes("", address, bytes);
+    endfunction
+
+    function void write_reg(string name, tilecosim_u64_t value);
+      int status = tilecosim_write_reg(handle, name, value);
+      check(status);
+    endfunction
+
+    function void read_reg(string name, output tilecosim_u64_t value);
+      int status = tilecosim_read_reg(handle, name, value);
+      check(status);
+    endfunction
+
+    // `shape` is, for example, "type=FP16 rows=16 cols=16".
+    function void create_tile(string name, string shape);
+      int status = tilecosim_create_tile(handle, name, shape);
+      check(status);
+    endfunction
+
+    function void write_tile(string name, logic [7:0] bytes[]);
+      write_bytes(name, 0, bytes);
+    endfunction
+
+    // Makes `bytes` the whole tile. Don't-care bits read as X.
+    function void read_tile(string name, ref logic [7:0] bytes[]);
+      int unsigned size;
+      int status = tilecosim_tile_size(handle, name, size);
+      check(status);
+      bytes = new[size];
+      read_bytes(name, 0, bytes);
+    endfunction
+
+    function void volatile_memory(tilecosim_u64_t first, tilecosim_u64_t last);
+      int status = tilecosim_volatile_memory(handle, first, last);
+      check(status);
+    endfunction
+
+    function void volatile_reg(string name);
+      int status = tilecosim_volatile_reg(handle, name);
+      check(status);
+    endfunction
+
+    function void inject_trap(tilecosim_u64_t cause, tilecosim_u64_t argument = 0);
+      int status = tilecosim_inject_trap(handle, cause, argument);
+      check(status);
+    endfunction
+
+    // Memory, or the tile that `name` gives.
+    local function void write_bytes(string name, tilecosim_u64_t address,
+                                    logic [7:0] bytes[]);
+      for (int first = 0; first < bytes.size(); first += TILECOSIM_BULK_BYTES) begin
+        int status;
+        int length = piece(bytes.size(), first);
+        tilecosim_bulk_t data = '0;
+        for (int i = 0; i < length; i++) data[8*i+:8] = bytes[first+i];
+        if (name == "") status = tilecosim_write_memory(handle, address + 64'(first), length, data);
+        else status = tilecosim_write_tile(handle, name, address + 64'(first), length, data);
+        check(status);
+      end
+    endfunction
+
+    local function void read_bytes(string name, tilecosim_u64_t address, ref logic [7:0] bytes[]);
+      for (int first = 0; first < bytes.size(); first += TILECOSIM_BULK_BYTES) begin
+        int status;
+        int length = piece(bytes.size(), first);
+        tilecosim_u64_t at = address + 64'(first);
+        tilecosim_bulk_t data, unknown;
+        if (name == "") status = tilecosim_read_memory(handle, at, length, data, unknown);
+        else status = tilecosim_read_tile(handle, name, at, length, data, unknown);
+        check(status);
+        for (int i = 0; i < length; i++) bytes[first+i] = data[8*i+:8] ^ (unknown[8*i+:8] & 8'hxx);
+      end
+    endfunction
+
+    local function int piece(int size, int first);
+      return size - first < TILECOSIM_BULK_BYTES ? size - first : TILECOSIM_BULK_BYTES;
+    endfunction
+
+    // A cast to two states turns X and Z into 0, so only they are 0 in both a value and its inverse.
+    local function tilecosim_u64_t unknown_bits(logic [63:0] value);
+      return ~(tilecosim_u64_t'(value) | tilecosim_u64_t'(~value));
+    endfunction
+
+    local function void require_known(string what, bit is_unknown);
+      if (is_unknown) fail({"X or Z in ", what});
+    endfunction
+  endclass
+
+endpackage

@@ -1,0 +1,3 @@
+//! The hooks, as a bench uses them: from Rust, from C and from SystemVerilog.
+
+mod header;
