@@ -62,6 +62,8 @@ const AIMED: &[(&str, u64, &[u64], &str)] = &[
     ("SUB.u64", 0, &[0, 1], "scalar_flags: borrow"),
     ("MUL.f32", 0, &[0x7f00_0000, 0x7f00_0000], "scalar_flags: float overflow"),
     ("MUL.f32", 0, &[0x0080_0000, 0x0080_0000], "scalar_flags: underflow"),
+    ("MUL.f32", 0, &[0x0080_0001, 0x3f00_0000], "underflow: an inexact subnormal result"),
+    ("MUL.f32", 0, &[0x0080_0000, 0x33c0_0000], "underflow: a result that rounds up to the least subnormal"),
     ("VMLA.f32", KEEP, &[0x3f80_0800, 0x3f80_0800, 0xbf80_0000], "multiply_add"),
     ("VMLA.f16", KEEP, &[0x3c10, 0x3c10, 0xbc00], "multiply_add"),
     ("MADD.f32", KEEP, &[0x3f80_0800, 0x3f80_0800, 0xbf80_0000], "multiply_add"),
