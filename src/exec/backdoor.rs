@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::machine::State;
 use super::names::{self, Place};
 use super::registers::{GPR_COUNT, selected};
+use super::system;
+use crate::machine::Machine;
 use crate::record::Reg;
 
 impl State {
@@ -55,4 +57,15 @@ impl State {
         let queues = self.queues.words().map(|(at, word, value)| (names::queue(at, word), value));
         plain.chain(slots).chain(system).chain(queues).collect()
     }
+}
+
+/// The trap vector of the ring that the machine is in.
+pub fn trap_vector(machine: &dyn Machine) -> u64 {
+    let read = |address| machine.reg(names::system(address)).unwrap_or(0);
+    read(system::banked(read(system::CORE_STATE) as u8 & 0xf, system::EVBASE))
+}
+
+/// Whether a register's value depends on the time.
+pub fn is_timer(reg: Reg) -> bool {
+    matches!(Place::of(reg), Some(Place::System(address)) if system::is_timer(address))
 }

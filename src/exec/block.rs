@@ -317,8 +317,9 @@ impl State {
         if self.barg.next_pc(next) == next {
             return Ok(next);
         }
-        let (word, bytes) = fetch(self.revision, &self.memory, next);
-        let decoded = isa::decode(self.revision, word, bytes.into()).ok();
+        let word = fetch(self.revision, &self.memory, next);
+        let decoded =
+            word.and_then(|(word, bytes)| isa::decode(self.revision, word, bytes.into()).ok());
         let commits = self.settings.core.template_commits;
         let is_boundary =
             |it: Command| it.starts_block() || it == Command::Trace || commits && it.is_template();

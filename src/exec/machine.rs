@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::barg::{self, Barg};
+use super::bits::ones;
 use super::op::{Action, Cache, Op};
 use super::profile::{Profile, TakenBoundary};
 use super::queue::Queues;
@@ -77,14 +78,15 @@ impl Core {
     }
 }
 
-/// The word at `pc` and its length in bytes.
+/// The word at `pc` and its length in bytes, unless it has unknown bits.
 #[inline]
-pub fn fetch(revision: Revision, memory: &Memory, pc: u64) -> (u64, u8) {
+pub fn fetch(revision: Revision, memory: &Memory, pc: u64) -> Option<(u64, u8)> {
     let mut bytes = [0; 8];
-    memory.read(pc, &mut bytes);
+    let unknown = memory.read(pc, &mut bytes);
     let bits = u64::from_le_bytes(bytes);
     let length = isa::length(revision, bits);
-    (bits & super::bits::ones(8 * length as u32), length as u8)
+    let is_known = unknown.iter().take(length).all(|&mask| mask == 0);
+    is_known.then_some((bits & ones(8 * length as u32), length as u8))
 }
 
 impl State {

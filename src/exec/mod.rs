@@ -18,6 +18,7 @@ mod template;
 pub mod tile;
 mod trap;
 
+pub use backdoor::{is_timer, trap_vector};
 pub use fault::{Fault, FaultKind, Stop};
 pub use machine::{Core, fetch};
 pub use profile::{CoreChoices, LinxCoreChoices};

@@ -109,6 +109,10 @@ pub fn banked(ring: u8, index: u32) -> u32 {
     u32::from(ring) << 12 | index
 }
 
+pub fn is_timer(address: u32) -> bool {
+    matches!(address & 0xfff, TIME | CYCLE | TIMER_TIME | IPENDING | TOPEI)
+}
+
 /// `TimerInterruptId`.
 pub fn timer_interrupt(ring: u8) -> u64 {
     if ring == 0 { 1 } else { 3 }

@@ -1,10 +1,12 @@
 //! The one place where the three targets meet.
 
 mod fed;
+mod run;
 mod settings;
 mod target;
 
 pub use fed::{Input, Model, take_block};
+pub use run::{End, Runner};
 pub use settings::Settings;
 pub use target::{StatusField, machine};
 
