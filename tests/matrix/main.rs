@@ -1,0 +1,3 @@
+//! Matrix products, their post-processing, and layouts.
+
+mod layouts;
