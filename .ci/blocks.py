@@ -29,6 +29,7 @@ TYPES = {
 NO_TYPE = 31
 FAMILIES = {"TLSU": 0x11181, "TEPL": 0x19181, "CUBE": 0x31181}
 BSTOP = 0x1
+BSTART_SYS = 0x1081
 READ_CORE_STATE = 0x0200003B  # ssrget 0x20
 STATUS_REGISTER = 23
 
@@ -174,7 +175,7 @@ class Program:
 
     def run(self, binary: str) -> Answer:
         """Runs the blocks from reset, then reads the sticky flags."""
-        words = [*self.words, READ_CORE_STATE | STATUS_REGISTER << 7]
+        words = [*self.words, BSTART_SYS, READ_CORE_STATE | STATUS_REGISTER << 7]
         question = {
             "name": "vector",
             "isa": "pto-0.58.3",
