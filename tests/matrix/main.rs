@@ -1,3 +1,11 @@
 //! Matrix products, their post-processing, and layouts.
 
+mod acccvt;
+mod bench;
+mod examples;
+mod fixed_point;
 mod layouts;
+mod linx;
+mod oracle;
+mod pto;
+mod sums;
