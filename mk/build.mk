@@ -34,7 +34,7 @@ $(BUILD)/libtilecosim.a: $(LIBRARY) FORCE
 
 $(BUILD)/version: simulator-tools
 	@mkdir -p $(@D)
-	@$(VERILATOR) --version | cmp -s - $@ || $(VERILATOR) --version > $@
+	@version=$$($(VERILATOR) --version) && { grep -qsxF "$$version" $@ || echo "$$version" > $@; }
 
 # $(call bench,NAME,TOP,SOURCES,FLAGS) gives rules for the executable $(BUILD)/NAME/bench.
 #

@@ -1,0 +1,32 @@
+# make demo [ISA=c220] [BUG=NAME] [SEED=N] [PROGRAM=FILE] [PLUSARGS=...] [DEMO_OUT=DIR]
+
+ISA ?= pto
+BUG ?= none
+SEED ?= 1
+DEMO_OUT ?= $(OUT)/demo
+# `pto-0.58.3` is the sample `pto`.
+SAMPLE := $(patsubst pto-0.58.3,pto,$(ISA))
+PROGRAM ?= verilator_tb/$(SAMPLE)/demo.s
+
+COMMON_SV := $(call sources_in,verilator_tb/common)
+PTO_SYSTEM_SV := $(COMMON_SV) $(call sources_in,verilator_tb/pto/rtl) verilator_tb/pto/tile_system.sv
+PTO_SV := $(SHIPPED_SV) $(PTO_SYSTEM_SV) verilator_tb/pto/tile_probe.sv verilator_tb/pto/tile_tb.sv
+PTO_BARE_SV := $(PTO_SYSTEM_SV) verilator_tb/pto/tile_tb.sv
+C220_SV := $(SHIPPED_SV) $(COMMON_SV) $(call sources_in,verilator_tb/c220/rtl) \
+  $(call sources_in,verilator_tb/c220)
+
+$(eval $(call bench,pto,tile_tb,$(PTO_SV)))
+$(eval $(call bench,pto-bare,tile_tb,$(PTO_BARE_SV),-DNO_TILECOSIM))
+$(eval $(call bench,c220,vector_tb,$(C220_SV)))
+
+.PHONY: demo
+
+ifeq ($(filter pto c220,$(SAMPLE)),)
+demo:
+	$(error there is no sample DUT for ISA=$(ISA): choose pto or c220)
+else
+demo: $(BUILD)/$(SAMPLE)/bench $(CLI)
+	@TILECOSIM=$(call quoted,$(CLI)) scripts/run-sample.sh $< $(SAMPLE) $(call quoted,$(PROGRAM)) \
+	  $(call quoted,$(DEMO_OUT)) $(call quoted,$(SEED)) +bug=$(call quoted,$(BUG)) \
+	  +tilecosim_trace=yes $(PLUSARGS)
+endif

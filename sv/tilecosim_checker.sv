@@ -1,0 +1,31 @@
+// Checks whatever is reported on a tilecosim_if. Instantiate it, or bind it into the DUT.
+//
+// `cosim` takes Options, then the +tilecosim_NAME=VALUE plusargs. Use it to load the model.
+module tilecosim_checker #(
+  parameter string Options = "",
+  parameter bit UsePlusargs = 1
+) (
+  tilecosim_if bus,
+  input logic  done  // the test is over: a run in which a clock edge never sees this cannot pass
+);
+
+  tilecosim_pkg::tilecosim cosim = new(Options, UsePlusargs);
+  tilecosim_if_pkg::tilecosim_feed feed = new(cosim);
+
+  // The DUT may use the same reset without a clock.
+  // verilator lint_off SYNCASYNCNET
+  always @(posedge bus.clk) begin
+    if (bus.rst_n === 1'b1) begin
+      foreach (bus.steps[i]) if (bus.steps[i].valid !== 1'b0) feed.put_step(bus.steps[i], bus.text[i]);
+      foreach (bus.values[i]) if (bus.values[i].valid !== 1'b0) feed.put_value(bus.values[i]);
+      foreach (bus.beats[i]) if (bus.beats[i].valid !== 1'b0) feed.put_beat(bus.beats[i]);
+      foreach (bus.closes[i]) if (bus.closes[i].valid !== 1'b0) feed.put_close(bus.closes[i]);
+      if (done) feed.finish();
+    end
+    feed.tick(bus.rst_n);
+  end
+  // verilator lint_on SYNCASYNCNET
+
+  final cosim.close();
+
+endmodule
