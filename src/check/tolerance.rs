@@ -58,7 +58,7 @@ impl Tolerances {
     }
 
     /// Marks the lanes that are close enough, and counts them. Padding is never approximate.
-    pub(super) fn forgive(&self, operation: Option<Operation>, image: &mut Image) -> u64 {
+    pub fn forgive(&self, operation: Option<Operation>, image: &mut Image) -> u64 {
         if self.ulps(operation) == 0 || image.dtype.is_none() {
             return 0;
         }

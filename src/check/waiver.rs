@@ -164,6 +164,11 @@ impl Waivers {
         });
     }
 
+    /// The waivers as the user wrote them.
+    pub fn written(&self) -> Vec<Waiver> {
+        self.0.iter().map(|rule| rule.written.waiver.clone()).collect()
+    }
+
     /// Each waiver with its count so far.
     pub fn uses(&self) -> Vec<WaiverUse> {
         self.0.iter().map(|rule| rule.written.clone()).collect()

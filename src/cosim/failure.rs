@@ -217,6 +217,7 @@ impl Scoreboard {
         let (capsule, detailed) = Capsule::capture(
             settings,
             self.rules.observed,
+            &self.options.waivers,
             before,
             &inputs,
             &slot.step,

@@ -165,7 +165,7 @@ impl Options {
     pub(super) fn header(&self) -> Header {
         let mut header = Header::new(&self.settings);
         header.options = self.values();
-        header.waivers = self.waivers.uses().into_iter().map(|used| used.waiver).collect();
+        header.waivers = self.waivers.written();
         header
     }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Cause, Counts, Difference, Mismatch, Observed, Rules};
+use crate::check::{
+    self, Cause, Counts, Difference, Finding, Mismatch, Observed, Rules, Waiver, Waivers,
+};
 use crate::machine::Machine;
 use crate::model::{self, Input, Model, Settings};
 use crate::record::{Effects, Run, Setup, Step, all_zero};
@@ -24,6 +26,8 @@ const MAX_MARGINS: usize = 256;
 pub struct Capsule {
     settings: BTreeMap<String, String>,
     observe: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    waivers: Vec<Waiver>,
     /// Whether the subject is the tile block that the first step opens, or else the last step.
     block: bool,
     /// The bits of the sticky status that earlier instructions left as don't-cares.
@@ -110,6 +114,7 @@ impl Capsule {
     pub fn capture(
         settings: &Settings,
         observed: Observed,
+        waivers: &Waivers,
         mut before: Model,
         inputs: &[Input],
         step: &Step,
@@ -138,6 +143,7 @@ impl Capsule {
         let capsule = Self {
             settings: settings.values(),
             observe: observed.show(),
+            waivers: waivers.written(),
             block: step.opened_block,
             status_unknown: Hex(detailed.status.unwrap_or_default().unknown),
             events,
@@ -186,6 +192,7 @@ impl Capsule {
                 observed: Observed::parse(&self.observe)?,
                 tolerances: settings.tolerances,
             },
+            waivers: Waivers::new(self.waivers.clone(), settings.isa)?,
             settings,
             inputs,
             block: self.block,
@@ -200,9 +207,11 @@ impl Capsule {
 }
 
 /// A capsule that has been run.
+#[derive(Clone)]
 pub struct Case {
     pub settings: Settings,
     pub rules: Rules,
+    waivers: Waivers,
     pub inputs: Vec<Input>,
     pub block: bool,
     status_unknown: u64,
@@ -238,8 +247,29 @@ impl Case {
     /// How `expected` differs from what the DUT reported, and how much of it is don't-care.
     pub fn compare(&self, expected: &Effects) -> (Vec<Difference>, u64) {
         let counts = &mut Counts::default();
-        let differences = check::compare(expected, &self.actual, &self.rules, counts).differences;
+        let mut differences =
+            check::compare(expected, &self.actual, &self.rules, counts).differences;
+        self.waivers.clone().apply(self.pc, expected.operation, &mut differences, counts);
         (differences, counts.iter().map(|(_, tally)| tally.masked).sum())
+    }
+
+    /// `stored` as this run finds it, or None if the sides now agree.
+    pub fn judge(&self, stored: &Mismatch) -> Option<Mismatch> {
+        let (isa, differences) = (self.settings.isa, self.compare(&self.expected).0);
+        let findings = differences.iter().map(|difference| {
+            let finding = check::describe(isa, &self.expected, difference);
+            // The live run's words may also name an earlier instruction.
+            let live = stored.differences.iter().find(|live| {
+                *live == &Finding { message: live.message.clone(), ..finding.clone() }
+            });
+            live.cloned().unwrap_or(finding)
+        });
+        let findings: Vec<_> = findings.collect();
+        let first = findings.first()?;
+        let mut mismatch = stored.clone();
+        (mismatch.kind, mismatch.message) = (first.kind.into(), first.message.clone());
+        (mismatch.differences, mismatch.causes) = (findings, self.causes(&differences));
+        Some(mismatch)
     }
 
     /// The likely causes of `differences`, best first.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::capsule::{Case, same};
-use super::{Fit, Lead, is_status};
+use super::{Fit, Lead, is_status, plain_name};
 use crate::check::{Detail, Difference, State};
 use crate::machine::Machine;
 use crate::model::Settings;
@@ -18,11 +18,12 @@ const BUDGET: u64 = 1 << 27;
 /// The most tiles that are tried in place of each source.
 const MAX_OTHER_TILES: usize = 32;
 /// The settings that hardware gets wrong most often. They are tried, and listed, first.
-const LIKELY: [&str; 7] = [
+const LIKELY: [&str; 8] = [
     "flush_results",
     "flush_inputs",
     "subnormals",
     "multiply_add",
+    "matrix_multiply_add",
     "sum_order",
     "tininess",
     "nan_result",
@@ -124,6 +125,7 @@ fn sources(case: &Case) -> Vec<(String, String, Change)> {
         };
         let others = live.iter().filter(|(_, other)| other.bytes != tile.bytes);
         found.extend(others.take(MAX_OTHER_TILES).map(|(other, data)| {
+            let other = plain_name(other);
             let words = format!("the result with {other} as the source in place of {name}");
             (format!("older_tile={other}"), words, Change::OlderSource(name.clone(), holding(data)))
         }));
@@ -214,11 +216,7 @@ fn work(expected: &Effects) -> u64 {
 
 pub(super) fn leads(case: &Case, differences: &[Difference]) -> Vec<Lead> {
     let Some(first) = differences.first() else { return Vec::new() };
-    let (all, masked) = case.compare(&case.expected);
-    let waived = |left: &&Difference| {
-        all.iter().any(|one| one.effect == left.effect)
-            && differences.iter().all(|one| one.effect != left.effect)
-    };
+    let (_, masked) = case.compare(&case.expected);
     let extent = match &first.detail {
         Detail::Data { image, .. } => {
             let unit = if image.valid.is_some() { "elements" } else { "bytes" };
@@ -245,12 +243,11 @@ pub(super) fn leads(case: &Case, differences: &[Difference]) -> Vec<Lead> {
             continue;
         };
         let (left, now_masked) = case.compare(&effects);
-        let left: Vec<_> = left.iter().filter(|left| !waived(left)).collect();
         let (fit, evidence) = match &change {
             // Anything fits a don't-care, so only the wrong elements that are still defined count.
             _ if now_masked > masked && !explains_errors(case, first, &effects, false) => continue,
             _ if left.is_empty() => (Fit::Whole, format!("equal to {words} {extent}")),
-            _ if !is_status(first) && left.iter().all(|left| is_status(left)) => {
+            _ if !is_status(first) && left.iter().all(is_status) => {
                 (Fit::Data, format!("equal to {words} {extent}; the flags do not fit"))
             }
             Change::OlderSource(..) if explains_errors(case, first, &effects, true) => (

@@ -5,14 +5,18 @@
 
 mod capsule;
 mod damage;
+mod directed;
 mod flags;
 mod hypothesis;
 mod misplaced;
+mod page;
 
 use crate::Isa;
 use crate::check::{Cause, Detail, Difference, Effect};
 use crate::record::Effects;
 pub use capsule::{Capsule, Case};
+pub use directed::directed_program;
+pub use page::page;
 
 /// How well a cause accounts for the DUT's data, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +42,11 @@ impl Lead {
     fn new(fit: Fit, name: impl Into<String>, evidence: impl Into<String>) -> Self {
         Self { fit, name: name.into(), evidence: evidence.into() }
     }
+}
+
+/// A name from [`Machine::tiles`](crate::machine::Machine::tiles), less the state after its comma.
+fn plain_name(name: &str) -> &str {
+    name.split_once(',').map_or(name, |(name, _)| name)
 }
 
 fn is_status(difference: &Difference) -> bool {

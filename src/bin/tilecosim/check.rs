@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use tilecosim::Cosim;
 use tilecosim::check::Waivers;
 use tilecosim::cosim::{Options, Verdict};
 use tilecosim::trace::Reader;
-use tilecosim::{Cosim, Error};
 
 use crate::common::{Exit, Outcome, Target, Trouble, print};
 
@@ -34,9 +34,7 @@ impl Args {
     /// `options`, changed as the command line says.
     fn change(&self, mut options: Options) -> tilecosim::Result<Options> {
         let isa = options.settings.isa;
-        if let Some(other) = self.target.isa.filter(|&other| other != isa) {
-            return Err(Error::usage(format_args!("the trace is of {isa}, not {other}")));
-        }
+        self.target.require(isa).map_err(|error| error.at(self.trace.display()))?;
         options.settings = self.target.change(options.settings)?;
         self.option.iter().try_for_each(|assignment| options.assign_recorded(assignment))?;
         if let Some(path) = &self.waivers {

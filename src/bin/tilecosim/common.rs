@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use tilecosim::Isa;
 use tilecosim::model::Settings;
+use tilecosim::{Error, Isa};
 
 /// A command's verdict: exit code 0 or 1.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +41,14 @@ impl Target {
     /// The chosen target's defaults, changed as the options say.
     pub fn settings(&self) -> tilecosim::Result<Settings> {
         self.change(Settings::new(self.isa.unwrap_or_default()))
+    }
+
+    /// Refuses an --isa that is not the one that a file was recorded for.
+    pub fn require(&self, recorded: Isa) -> tilecosim::Result<()> {
+        let other = self.isa.filter(|&other| other != recorded);
+        let refusal =
+            |other| Error::usage(format_args!("it was recorded for {recorded}, not {other}"));
+        other.map(refusal).map_or(Ok(()), Err)
     }
 
     /// `settings`, changed as the options say.
