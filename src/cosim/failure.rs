@@ -245,7 +245,8 @@ impl Scoreboard {
     }
 
     /// Data that came before its step may be a late beat of the tag's previous instruction. If it
-    /// has no place in this one, or a reset cut that one off, that one is blamed.
+    /// has no place in this one, or a reset cut that one off, that one is blamed, unless a
+    /// fault in this one reproduces the data.
     fn blame_earlier_use(&self, slot: &Slot, mismatch: &mut Mismatch) {
         let Some((site, how)) = self.last_use(slot.tag).filter(|_| slot.early) else { return };
         let only_stray = |finding: &check::Finding| {
@@ -253,7 +254,8 @@ impl Scoreboard {
         };
         let strays =
             !mismatch.differences.is_empty() && mismatch.differences.iter().all(only_stray);
-        if strays || self.cut_off.contains_key(&slot.tag) {
+        let is_own_fault = mismatch.causes.iter().any(|cause| cause.reproduces);
+        if !is_own_fault && (strays || self.cut_off.contains_key(&slot.tag)) {
             let (number, message) = (slot.number, &mismatch.message);
             let message = format!(
                 "stale data: it came after {how}, and does not fit step {number}, which took the \
