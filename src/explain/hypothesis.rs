@@ -96,7 +96,7 @@ fn twists(case: &Case) -> Vec<(String, String, Twist)> {
     twists
 }
 
-/// Each other value of each setting that has named values, and both kinds of flush at once.
+/// Each other value of each setting that has named values, and the other ways to flush results.
 fn assignments(settings: &Settings) -> Vec<Vec<String>> {
     let mut listed: Vec<_> = settings.list().collect();
     listed.sort_by_key(|(setting, _)| {
@@ -106,7 +106,8 @@ fn assignments(settings: &Settings) -> Vec<Vec<String>> {
         let others = setting.values.iter().filter(move |&&value| value != own);
         others.map(move |value| vec![format!("{}={value}", setting.name)])
     });
-    singles.chain([vec!["flush_inputs=yes".into(), "flush_results=yes".into()]]).collect()
+    let partners = ["flush_inputs=yes", "tininess=delivered", "tininess=before_rounding"];
+    singles.chain(partners.map(|other| vec![other.into(), "flush_results=yes".into()])).collect()
 }
 
 /// Other data in place of each source: another live tile, zeros, or its own bytes in another order.
