@@ -2,6 +2,7 @@
 // same line when the unit retires it.
 //
 //   +program=FILE  assembly with no labels, directives or jumps; its first line is at pc 0
+//   +data=FILE     a $readmemh image, a byte a word, to lay over the test data
 //   +seed=N  +bug=NAME  +laps=N  +reset_at=N  as in the PTO bench
 module vector_tb;
   import sample_pkg::*;
@@ -16,6 +17,7 @@ module vector_tb;
   bytes_t data = test_data(seed);
   bug_e bug = bug_e'(planted_bug(BugNames));
   words_t lines = instructions_in(text_plusarg("program", ""));
+  string data_file = text_plusarg("data", "");
 
   logic         clk, rst_n, stall, done, valid;
   logic [63:0]  pc;
@@ -91,6 +93,10 @@ module vector_tb;
   initial begin
     u_memory.fill(data);
     u_checker.cosim.write_memory(64'(DataBase), data);
+    if (data_file != "") begin
+      $readmemh(data_file, u_memory.bytes);
+      u_checker.cosim.load(data_file, "readmemh");
+    end
     wait (done);
     #10 $finish;
   end

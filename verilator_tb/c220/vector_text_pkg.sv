@@ -17,7 +17,7 @@ package vector_text_pkg;
     return split(line.toupper(), ",[]#");
   endfunction
 
-  // The lines of a file that hold an instruction.
+  // The lines of a file that hold an instruction, up to an END.
   function automatic words_t instructions_in(string path);
     int file;
     words_t lines, words;
@@ -29,7 +29,9 @@ package vector_text_pkg;
       if (line.substr(0, 2) == "\357\273\277") line = line.substr(3, line.len() - 1);
       line  = uncommented(line);
       words = words_of(line);
-      if (words.size() != 0) lines.push_back(line);
+      if (words.size() == 0) continue;
+      if (words[0] == "END") break;
+      lines.push_back(line);
     end
     $fclose(file);
     return lines;

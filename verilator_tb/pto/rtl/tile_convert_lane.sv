@@ -37,13 +37,12 @@ module tile_convert_lane
   fp32_round u_round (.value_i, .format_i(format), .mode_i(mode), .rounded_o(rounded));
 
   logic [31:0] sign, largest, infinity;
-  logic        has_infinity, subnormal;
+  logic        has_infinity;
 
   assign sign         = rounded.negative ? sign_bit : '0;
   assign largest      = format.is_integer && rounded.negative ? sign_bit : sign | 32'(format.largest);
   assign has_infinity = !format.is_integer && result_type_i != TypeE4m3;
   assign infinity     = has_infinity ? largest + 1'b1 : nan;
-  assign subnormal    = rounded.magnitude != '0 && rounded.magnitude >> format.fraction_bits == '0;
 
   always_comb begin
     flags_o = '0;
@@ -64,7 +63,7 @@ module tile_convert_lane
       result_o         = saturate || stays_finite(mode, rounded.negative) ? largest : infinity;
       flags_o.overflow = 1'b1;
       flags_o.inexact  = 1'b1;
-    end else if (subnormal && bug_i == BugFlushSubnormals) begin
+    end else if (rounded.tiny && value_i[30:0] != '0 && bug_i == BugFlushSubnormals) begin
       result_o          = sign;
       flags_o.underflow = 1'b1;
       flags_o.inexact   = 1'b1;
