@@ -30,6 +30,15 @@ install() {
     > /dev/null || fail "$1 is missing, and \`apt-get install $2\` failed"
 }
 
+# python_packages FOLDER REQUIREMENTS
+python_packages() {
+  cmp -s "$2" "$1/requirements.txt" && return
+  python3 -c 'import ensurepip' 2> /dev/null || install "Python's venv" python3-venv
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+  cp "$2" "$1/requirements.txt"
+}
+
 for tool; do
   case $tool in
     c++) has "${CXX:-g++}" || install "a C++ compiler" g++ ;;
@@ -50,12 +59,17 @@ for tool; do
       require_version Verilator "$("$verilator" --version | cut -d' ' -f2)" "$LEAST_VERILATOR" \
         "with micromamba installed, add VERILATOR=\$(scripts/current-verilator.sh) to the command"
       ;;
-    python-tools)
-      cmp -s scripts/requirements.txt .tools/python/requirements.txt && continue
-      python3 -c 'import ensurepip' 2> /dev/null || install "Python's venv" python3-venv
-      python3 -m venv .tools/python
-      .tools/python/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
-      cp scripts/requirements.txt .tools/python/
+    python-tools) python_packages .tools/python scripts/requirements.txt ;;
+    dist-tools) python_packages .tools/dist scripts/dist-requirements.txt ;;
+    old-glibc)
+      [ -d .tools/old-glibc ] && continue
+      has micromamba || fail "micromamba is missing: install it, to fetch conda-forge's glibc 2.17"
+      micromamba create --yes --quiet --prefix "$PWD/.tools/old-glibc" --channel conda-forge sysroot_linux-64=2.17
+      ;;
+    slurm)
+      for pair in munge:munge sbatch:slurm-client slurmctld:slurmctld slurmd:slurmd; do
+        (PATH=$PATH:/usr/sbin && has "${pair%:*}") || install "${pair%:*}" "${pair#*:}"
+      done
       ;;
     *) has "$tool" || install "$tool" "$tool" ;;
   esac
