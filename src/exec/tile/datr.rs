@@ -75,14 +75,21 @@ impl Datr {
         let given_type = DType::from_code(self.dtype)
             .filter(|&given| given != DType::Fp64 && !(linx && given == dtype));
         let pad = Fields::PAD | Fields::BYTE_ID;
+        let hint = if linx { " (setting stray_attributes)" } else { "" };
         let refuse = |field, name: &str, value: &dyn std::fmt::Display| match field {
-            true => Err(illegal(format_args!("it takes no {name}, which B.DATR sets to {value}"))),
+            true => {
+                Err(illegal(format_args!("it takes no {name}, which B.DATR sets to {value}{hint}")))
+            }
             false => Ok(()),
         };
         let lacks = |field| !taken.intersects(field);
         let converts = self.conversion != Conversion::NORM;
         refuse(converts && lacks(Fields::LAYOUT), "Layout", &self.conversion)?;
-        refuse(self.canon && lacks(Fields::CANON), "Canonicalize", &1)?;
+        refuse(
+            self.canon && lacks(Fields::CANON),
+            if linx { "canon" } else { "Canonicalize" },
+            &1,
+        )?;
         if let Some(given) = given_type {
             refuse(lacks(Fields::DATA_TYPE), "DataType", &given)?;
         }

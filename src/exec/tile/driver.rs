@@ -16,9 +16,6 @@ use crate::num::DType;
 use crate::record::{Bits, Effects, Operand, Operation, TileWrite};
 use crate::tile::Tile;
 
-/// How many B.IOT PTO's contract allows in a block.
-const PTO_BINDINGS: usize = 4;
-
 /// The rest of the machine, as a tile block sees it.
 pub struct Context<'a> {
     pub settings: &'a Settings,
@@ -200,10 +197,6 @@ fn check(row: &Row, header: &Header, block: &Block) -> Result<(), Stop> {
     }
     if let Some((sources, destinations)) = row.tiles {
         block.expect_tiles(sources, destinations)?;
-    }
-    if pto && header.bindings.len() > PTO_BINDINGS {
-        let count = header.bindings.len();
-        return control(format_args!("it has {count} B.IOT, and a block may have {PTO_BINDINGS}"));
     }
     if let Some(operand) = block.shared.first().filter(|_| !row.shared) {
         return Err(illegal(format_args!("it takes no shared tile, and binds s{}", operand.id)));

@@ -10,7 +10,6 @@ use crate::isa::Revision;
 use crate::num::DType;
 use crate::record::Bits;
 
-const MAX_BINDINGS: usize = 16;
 const MAX_SHARED: usize = 4;
 
 /// A source field of B.IOT.
@@ -136,7 +135,7 @@ impl Header {
             Command::Tiles { pes: 0, .. } | Command::Shared { pes: 0, .. } => {
                 self.pes.get_or_insert(0);
             }
-            Command::Tiles { pes, binding } => self.bind(pes, binding)?,
+            Command::Tiles { pes, binding } => self.bind(Profile::of(revision), pes, binding)?,
             Command::Shared { pes, binding } => self.bind_shared(pes, binding)?,
             Command::Dependency => {}
         }
@@ -159,7 +158,7 @@ impl Header {
         Ok(())
     }
 
-    fn bind(&mut self, pes: u8, binding: Binding) -> Result<(), Stop> {
+    fn bind(&mut self, profile: &Profile, pes: u8, binding: Binding) -> Result<(), Stop> {
         if self.bindings.last().is_some_and(|earlier| earlier.last) {
             return Err(misplaced("this B.IOT follows the one marked last"));
         }
@@ -169,8 +168,9 @@ impl Header {
         {
             return Err(illegal(format_args!("{} has no local destination", row.name)));
         }
-        if self.bindings.len() == MAX_BINDINGS {
-            return Err(illegal(format_args!("the block already has {MAX_BINDINGS} B.IOT")));
+        let limit = profile.max_bindings;
+        if self.bindings.len() == limit {
+            return Err(misplaced(format_args!("the block already has {limit} B.IOT")));
         }
         self.pes = Some(pes);
         self.bindings.push(binding);

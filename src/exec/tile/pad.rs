@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::view::repeated;
 use super::{Packed, Pad};
-use crate::num::DType::{self, *};
+use crate::num::DType;
 use crate::record::{Bits, all_zero};
 use crate::tile::{Shape, Tile};
 
@@ -12,30 +12,11 @@ impl Pad {
     /// The element that this padding writes. Max and Min are the finite extremes
     /// (`TilePadValueForDataType`), and Null is a don't-care.
     pub fn element(self, dtype: DType) -> Bits {
-        let ones = u64::MAX >> (64 - dtype.bits());
-        let sign = ones ^ ones >> 1;
-        let float = |largest: u64| (largest, largest | sign);
-        let (max, min) = match dtype {
-            Fp64 => float(0x7fef_ffff_ffff_ffff),
-            Fp32 => float(0x7f7f_ffff),
-            Tf32 => float(0x7f7f_e000),
-            Hf32 => float(0x7f7f_f000),
-            Fp16 => float(0x7bff),
-            Bf16 => float(0x7f7f),
-            HiF8 => float(0x6e),
-            E4M3 => float(0x7e),
-            E5M2 => float(0x7b),
-            E3M2 | E2M3 => (0x1f, 0x3f),
-            E2M1X2 | E1M2X2 | HiF4X2 => float(7),
-            E8M0 => (0xfe, 0),
-            S64 | S32 | S16 | S8 | S4X2 => (ones >> 1, sign),
-            U64 | U32 | U16 | U8 | U4X2 => (ones, 0),
-        };
         match self {
             Self::Zero => 0.into(),
-            Self::Max => max.into(),
-            Self::Min => min.into(),
-            Self::Null => Bits { value: 0, unknown: ones },
+            Self::Max => dtype.largest().into(),
+            Self::Min => dtype.lowest().into(),
+            Self::Null => Bits { value: 0, unknown: dtype.mask() },
         }
     }
 
@@ -51,15 +32,9 @@ impl Pad {
 
     /// As [`Self::element`], but Max and Min are infinities where `dtype` has them.
     pub(super) fn unbounded_element(self, dtype: DType) -> Bits {
-        // An infinity's code follows that of the largest finite value.
-        let step = match dtype {
-            Fp64 | Fp32 | Fp16 | Bf16 | HiF8 | E5M2 => 1,
-            Tf32 => 0x2000,
-            Hf32 => 0x1000,
-            _ => 0,
-        };
-        match self {
-            Self::Max | Self::Min => (self.element(dtype).value + step).into(),
+        match (self, dtype.infinity()) {
+            (Self::Max, Some(infinity)) => infinity.into(),
+            (Self::Min, Some(infinity)) => (infinity | dtype.lowest() ^ dtype.largest()).into(),
             _ => self.element(dtype),
         }
     }
@@ -78,10 +53,14 @@ pub(super) fn surround(fill: Bits, shape: Shape, capacity: usize, valid: Packed)
     shape.unpack(&elements, &mut bytes);
 
     let padded = (shape.valid_rows, shape.valid_cols) != (shape.rows, shape.cols);
+    let used_bits = shape.rows as usize * shape.cols as usize * bits as usize;
     let mut unknown = Vec::new();
-    if (padded && fill.unknown != 0) || stored < capacity || !mask.is_empty() {
+    if (padded && fill.unknown != 0) || used_bits < 8 * capacity || !mask.is_empty() {
         unknown = repeated(fill.unknown, bits, stored);
         unknown.resize(capacity, 0xff);
+        if let Some(first_unused) = unknown.get_mut(used_bits / 8) {
+            *first_unused |= 0xff << (used_bits % 8);
+        }
         let mask = if mask.is_empty() { vec![0; elements.len()] } else { mask };
         shape.unpack(&mask, &mut unknown);
     }

@@ -14,6 +14,8 @@ pub struct Profile {
     pub plain_bytes: bool,
     /// A size code n, from 1 up, stands for this many bytes times 2^n.
     pub size_unit_bytes: usize,
+    /// How many B.IOT a block may have.
+    pub max_bindings: usize,
     /// The meaning of B.DATR's Layout codes.
     pub conversion: fn(u8) -> Option<Conversion>,
     /// The fractals of a named order.
@@ -31,6 +33,7 @@ impl Profile {
                 revision: Revision::Pto0583,
                 plain_bytes: false,
                 size_unit_bytes: 64,
+                max_bindings: 4,
                 conversion: Conversion::pto,
                 layout: Storage::pto,
             },
@@ -38,6 +41,7 @@ impl Profile {
                 revision: Revision::Linx056,
                 plain_bytes: true,
                 size_unit_bytes: 16,
+                max_bindings: 16,
                 conversion: Conversion::linx,
                 layout: Storage::linx,
             },

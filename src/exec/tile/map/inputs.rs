@@ -40,6 +40,10 @@ impl<'a> Inputs<'a> {
                 Input::Scalar => None,
                 Input::Tile => Some(region),
                 Input::PerRow => Some(Region { valid_cols: 1, cols: 1, ..region }),
+                // LinxISA asks only for the valid columns, so the tile may be narrower.
+                Input::PerColumn if block.profile.plain_bytes => {
+                    Some(Region { valid_rows: 1, cols: region.valid_cols, ..region })
+                }
                 Input::PerColumn => Some(Region { valid_rows: 1, ..region }),
             };
             origins.push((input, part.map(|part| block.read(next, dtype, part)).transpose()?));

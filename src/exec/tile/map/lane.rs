@@ -35,6 +35,11 @@ impl Lane {
         matches!(self, Self::Kernel(Op::Div) | Self::Each(Formula { divides: true, .. }))
     }
 
+    /// Whether it has no meaning for integers.
+    pub fn needs_floats(self) -> bool {
+        matches!(self, Self::ExpDif) || matches!(self, Self::Kernel(op) if op.arity() == 1)
+    }
+
     /// The flags that it can raise on floats.
     fn raises(self) -> Flags {
         match self {

@@ -10,6 +10,7 @@ mod select;
 
 use super::row::{EIGHT_FLOATS, EIGHT_INTEGERS, NINE, SEVEN, SIXTEEN, THREE_FLOATS};
 use super::{Block, Comparison, Fields, Outcome, Row};
+use crate::Error;
 use crate::exec::Stop;
 use crate::isa::Revision::{Linx056, Pto0583};
 use crate::num::DType::{self, *};
@@ -50,9 +51,9 @@ macro_rules! map {
     };
 }
 
-/// A function that hardware approximates.
+/// A function that hardware approximates. LinxISA's pages list integer types for it as well.
 const fn function(row: Row, approximate: Approximate) -> Row {
-    row.types(THREE_FLOATS).wide_types(EIGHT_FLOATS).approximate(approximate)
+    row.types(THREE_FLOATS).wide_types(EIGHT_FLOATS).linx_types(SIXTEEN).approximate(approximate)
 }
 
 const fn comparison(row: Row) -> Row {
@@ -149,6 +150,10 @@ fn run(block: &Block, inputs: &[Input], lane: Lane) -> Result<Outcome, Stop> {
         inputs.check_encodings(block)?;
     }
     let shape = inputs.result_shape(block, to)?;
+    if lane.needs_floats() && !from.is_float() {
+        let what = format_args!("its result in {from}, which the manual lists and does not define");
+        return Err(Error::unmodelled(what).into());
+    }
     if lane.divides() && !from.is_float() {
         inputs.check_divisors(block)?;
     }

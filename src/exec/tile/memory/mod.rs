@@ -36,12 +36,11 @@ const fn strided(name: &'static str, compute: super::row::Compute) -> Row {
 
 const fn gathers(name: &'static str, compute: super::row::Compute, sources: usize) -> Row {
     let row = moves(name, compute).takes(Fields::PAD).tiles(sources, 1).scalars(1);
-    row.types(WHOLE_BYTES).linx_types(DType::ALL)
+    row.types(WHOLE_BYTES).only(Pto0583)
 }
 
 const fn scatters(name: &'static str, sources: usize) -> Row {
-    let row = moves(name, indexed::scatter).tiles(sources, 0).scalars(1);
-    row.types(WHOLE_BYTES).linx_types(DType::ALL)
+    moves(name, indexed::scatter).tiles(sources, 0).scalars(1).types(WHOLE_BYTES).only(Pto0583)
 }
 
 pub const ROWS: &[Row] = &[
@@ -63,10 +62,12 @@ pub const ROWS: &[Row] = &[
         .only(Pto0583),
     moves("GMOV", copy::from_peer).tiles(1, 1).scalars(1).types(UP_TO_32_BITS).only(Pto0583),
     gathers("MGATHER", indexed::gather, 1),
-    gathers("MGATHER_MASK", indexed::gather, 2).only(Pto0583),
-    gathers("MGATHER_CAS", indexed::swap, 3).only(Pto0583),
+    gathers("MGATHER_MASK", indexed::gather, 2),
+    gathers("MGATHER_CAS", indexed::swap, 3),
     scatters("MSCATTER", 2),
-    scatters("MSCATTER_MASK", 3).only(Pto0583),
+    scatters("MSCATTER_MASK", 3),
+    Row::new("MGATHER", indexed::gather).tiles(1, 1).scalars(1).takes(Fields::PAD).only(Linx056),
+    Row::new("MSCATTER", indexed::scatter).tiles(2, 0).scalars(1).only(Linx056),
 ];
 
 /// The type in which the block moves and counts its data. LinxISA moves 4-bit elements as bytes.
