@@ -18,7 +18,9 @@ mod status;
 mod vector;
 
 pub use choices::Choices;
-pub use forms::{FORMS, Form, ROUNDINGS, SCALAR_PAIRS, VECTOR_PAIRS};
+pub use forms::{
+    Action, FORMS, Form, Function, Group, Logic, ROUNDINGS, SCALAR_PAIRS, VECTOR_PAIRS,
+};
 pub use lane::{compute, eval};
 pub use machine::{BUFFER_BYTES, Core, enable_all_lanes, is_end};
 pub use program::Program;

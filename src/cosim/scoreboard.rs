@@ -347,7 +347,7 @@ impl Scoreboard {
             self.firm = self.firm.max(slot.number);
         }
         if self.options.coverage {
-            self.coverage.sample(expected);
+            self.coverage.sample(expected, &self.options.settings);
         }
         let differed = !found.differences.is_empty();
         if differed {

@@ -1,13 +1,19 @@
 //! Seeded programs aimed at numeric corners, and the coverage that they reach.
+//!
+//! One list of [`Case`]s serves both: `gen` draws from it, and a hole is a part of it that no run
+//! reached.
 
-/// How often each operation ran.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Coverage(std::collections::BTreeMap<String, u64>);
+mod aim;
+mod case;
+mod coverage;
+mod holes;
+mod lane;
+mod tiles;
+mod vector;
 
-impl Coverage {
-    pub fn sample(&mut self, effects: &crate::record::Effects) {
-        if let Some(operation) = effects.operation {
-            *self.0.entry(operation.name.into()).or_default() += 1;
-        }
-    }
-}
+pub use aim::Operands;
+pub use case::{Case, Limits, cases};
+pub use coverage::{Coverage, Hits};
+pub use holes::{Hole, Holes};
+pub use lane::Corner;
+pub use vector::Variant;

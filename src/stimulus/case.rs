@@ -1,0 +1,162 @@
+//! The cases of a target, and the limits that cut them down to what a DUT has.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{tiles, vector};
+use crate::model::Settings;
+use crate::num::{DType, Rounding};
+use crate::record::Operation;
+use crate::text::quoted;
+use crate::tile::Conversion;
+use crate::{Error, Result};
+
+/// An operation with its types and attributes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Case {
+    pub operation: Cow<'static, str>,
+    /// The type of the first source, if its data is typed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<DType>,
+    /// The type of the result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<DType>,
+    /// None if it does not round.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounding: Option<Rounding>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sat: bool,
+    /// None for NORM.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layout: Option<Cow<'static, str>>,
+}
+
+impl Case {
+    /// Its source and result types. Untyped data is a whole register.
+    pub(super) fn types(&self) -> (DType, DType) {
+        (self.from.unwrap_or(DType::U64), self.to.unwrap_or(DType::U64))
+    }
+}
+
+impl From<Operation> for Case {
+    fn from(Operation { name, types, rounding, saturate: sat, layout, .. }: Operation) -> Self {
+        let (from, to) = types.unzip();
+        Self { operation: name.into(), from, to, rounding, sat, layout: layout.map(Cow::from) }
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let words = [
+            Some(&*self.operation),
+            self.from.map(DType::name),
+            (self.to != self.from).then_some("to"),
+            self.to.filter(|_| self.to != self.from).map(DType::name),
+            self.rounding.map(Rounding::name),
+            self.sat.then_some("sat"),
+            self.layout.as_deref(),
+        ];
+        formatter.pad(&words.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// An operation that a DUT has, written `NAME[:FROM+FROM[:TO+TO]]`.
+#[derive(Clone, Debug)]
+pub struct Implemented {
+    name: String,
+    from: Vec<DType>,
+    to: Vec<DType>,
+}
+
+impl FromStr for Implemented {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut parts = text.splitn(3, ':');
+        let name = parts.next().unwrap_or_default().trim().into();
+        let mut types = || -> Result<_> {
+            let list = parts.next().filter(|list| !list.trim().is_empty());
+            list.into_iter().flat_map(|list| list.split('+')).map(|it| it.trim().parse()).collect()
+        };
+        Ok(Self { name, from: types()?, to: types()? })
+    }
+}
+
+impl Implemented {
+    /// Both `TMATMUL_MX_ACC` and assembly's `TMATMULMX.ACC` name that operation.
+    fn names(&self, operation: &str) -> bool {
+        fn letters(name: &str) -> impl Iterator<Item = u8> {
+            name.bytes().filter(|byte| !b"._".contains(byte)).map(|byte| byte.to_ascii_uppercase())
+        }
+        letters(&self.name).eq(letters(operation))
+    }
+
+    fn allows(&self, case: &Case) -> bool {
+        self.names(&case.operation) && among(&self.from, case.from) && among(&self.to, case.to)
+    }
+}
+
+/// What a DUT has. An empty list allows everything.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Limits {
+    /// Only these operations, each perhaps with its source and result types:
+    /// TADD,TEXP:FP32,TCVT:FP32:FP16+BF16
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub ops: Vec<Implemented>,
+    /// Only these source and result types: FP32,FP16
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed::<DType>)]
+    pub types: Vec<DType>,
+    /// Only these rounding modes: RNE,RTZ
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed::<Rounding>)]
+    pub roundings: Vec<Rounding>,
+    /// Only these values of B.DATR's Layout: NORM,ND2NZ
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed::<Conversion>)]
+    pub layouts: Vec<Conversion>,
+}
+
+fn trimmed<T: FromStr>(text: &str) -> Result<T, T::Err> {
+    text.trim().parse()
+}
+
+fn among<T: PartialEq>(allowed: &[T], value: Option<T>) -> bool {
+    allowed.is_empty() || value.is_none_or(|value| allowed.contains(&value))
+}
+
+/// The legal cases of the target within `limits`. Those of an operation, and of a pair of its
+/// types, are neighbours.
+pub fn cases(settings: &Settings, limits: &Limits) -> Result<Vec<Case>> {
+    let mut cases = match settings.isa.revision() {
+        Some(revision) => tiles::cases(revision, settings),
+        None => vector::cases(settings),
+    };
+    let lacks = |op: &&Implemented| !cases.iter().any(|case| op.names(&case.operation));
+    if let Some(op) = limits.ops.iter().find(lacks) {
+        let mut names: Vec<_> = cases.iter().map(|case| &*case.operation).collect();
+        names.dedup();
+        let (name, isa, names) = (quoted(&op.name), settings.isa, names.join(", "));
+        return Err(Error::usage(format_args!("{name} is not one of these of {isa}: {names}")));
+    }
+    let layouts: Vec<_> = limits.layouts.iter().map(Conversion::to_string).collect();
+    cases.retain(|case| {
+        let layout = case.layout.as_deref().unwrap_or("NORM");
+        (limits.ops.is_empty() || limits.ops.iter().any(|op| op.allows(case)))
+            && among(&limits.types, case.from)
+            && among(&limits.types, case.to)
+            && among(&limits.roundings, case.rounding)
+            && (layouts.is_empty() || layouts.iter().any(|allowed| allowed == layout))
+    });
+
+    if let Some(op) = limits.ops.iter().find(|op| !cases.iter().any(|case| op.allows(case))) {
+        return Err(Error::usage(format_args!(
+            "{} has no legal case with these types, rounding modes and layouts",
+            quoted(&op.name)
+        )));
+    }
+    if cases.is_empty() {
+        return Err(Error::usage("no operation has these types, rounding modes and layouts"));
+    }
+    Ok(cases)
+}
