@@ -34,6 +34,8 @@ pub mod random;
 #[doc(hidden)]
 pub mod record;
 #[doc(hidden)]
+pub mod report;
+#[doc(hidden)]
 pub mod setting;
 #[doc(hidden)]
 pub mod stimulus;

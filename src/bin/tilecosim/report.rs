@@ -1,12 +1,47 @@
 //! `tilecosim report`.
 
+use std::fmt::Display;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use crate::common::Exit;
+use tilecosim::Error;
+use tilecosim::cosim::Verdict;
+use tilecosim::report::{Report, expected_jobs};
+
+use crate::common::{Exit, Outcome, print};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Folders to search, at any depth, for the result.json of each run
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// The jobs that must have left a result, one a line: its folder, or its test's name
+    #[arg(long, value_name = "FILE")]
+    expect: Option<PathBuf>,
+    /// Also write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also write a self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: &Args, _: &mut dyn Write) -> Exit {
-    Err(tilecosim::Error::unmodelled("tilecosim report").into())
+fn save(path: Option<&Path>, document: impl Display) -> tilecosim::Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    std::fs::write(path, document.to_string()).map_err(|cause| Error::io(path, cause))
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
+    let expected = args.expect.as_deref().map(expected_jobs).transpose()?;
+    let report = Report::gather(&args.folders, &expected.unwrap_or_default())?;
+    // Neither a closed pipe nor a file that cannot be written costs the other forms.
+    let junit = save(args.junit.as_deref(), report.junit());
+    let html = save(args.html.as_deref(), report.html());
+    let printed = print(out, &report, args.json);
+    junit.and(html)?;
+    printed?;
+    Ok(if report.verdict == Verdict::Pass { Outcome::Passed } else { Outcome::Failed })
 }

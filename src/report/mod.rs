@@ -1,0 +1,132 @@
+//! Merges the results of a regression's jobs. It passes only if there is a run and every run passed.
+
+mod bucket;
+mod gather;
+mod html;
+mod junit;
+mod run;
+mod text;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::Result;
+use crate::check::{Counts, Waiver, WaiverUse};
+use crate::cosim::{Summary, Verdict};
+pub use bucket::{Bucket, Reproducer};
+pub use gather::expected_jobs;
+pub use run::{Run, State};
+
+/// A whole regression.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    format: &'static str,
+    version: u32,
+    pub verdict: Verdict,
+    /// How many runs are in each state.
+    pub totals: BTreeMap<State, usize>,
+    pub steps: u64,
+    pub counts: Counts,
+    /// The largest first.
+    pub buckets: Vec<Bucket>,
+    pub waivers: Vec<WaiverUse>,
+    pub warnings: Vec<String>,
+    pub runs: Vec<Run>,
+}
+
+/// What the results add up to.
+#[derive(Default)]
+struct Sums {
+    steps: u64,
+    counts: Counts,
+    waivers: BTreeMap<Waiver, u64>,
+    /// How many runs gave each warning.
+    warnings: BTreeMap<String, u64>,
+}
+
+impl Sums {
+    fn add(&mut self, summary: Summary) {
+        self.steps = self.steps.saturating_add(summary.steps);
+        self.counts.merge(&summary.counts);
+        for WaiverUse { waiver, used } in summary.waivers {
+            let total = self.waivers.entry(waiver).or_default();
+            *total = total.saturating_add(used);
+        }
+        for warning in summary.warnings {
+            *self.warnings.entry(warning).or_default() += 1;
+        }
+    }
+}
+
+impl Report {
+    /// Reads every run under `roots`. Each of `expected` is the folder or the test name of a run
+    /// that must be among them.
+    pub fn gather(roots: &[PathBuf], expected: &[String]) -> Result<Self> {
+        let (found, mut sums) = (gather::search(roots), Sums::default());
+        let read = |folder: &PathBuf| {
+            let (run, summary) = Run::read(folder);
+            summary.into_iter().for_each(|summary| sums.add(summary));
+            run
+        };
+        let mut runs: Vec<_> = found.folders.iter().map(read).collect();
+        let (absent, strangers) = found.absentees(roots, expected, &runs);
+        runs.extend(absent);
+
+        let count = |state| (state, runs.iter().filter(|run| run.state == state).count());
+        let totals: BTreeMap<_, _> = State::ALL.iter().copied().map(count).collect();
+        let passed = !runs.is_empty() && totals[&State::Passed] == runs.len();
+        let warnings = sums.warnings.into_iter();
+        let warnings = warnings.map(|(text, runs)| format!("{text} ({})", plural(runs, "run")));
+        Ok(Self {
+            format: "tilecosim-report",
+            version: 1,
+            verdict: if passed { Verdict::Pass } else { Verdict::Fail },
+            totals,
+            steps: sums.steps,
+            counts: sums.counts,
+            buckets: bucket::sort(&mut runs),
+            waivers: Vec::from_iter(
+                sums.waivers.into_iter().map(|(waiver, used)| WaiverUse { waiver, used }),
+            ),
+            warnings: strangers.into_iter().chain(warnings).collect(),
+            runs,
+        })
+    }
+
+    /// The verdict and the totals, in one line.
+    pub fn headline(&self) -> String {
+        let totals = self.totals.iter().filter(|(_, count)| **count > 0);
+        let totals: Vec<_> = totals.map(|(state, count)| format!("{count} {state}")).collect();
+        let (verdict, runs) = (self.verdict.name().to_uppercase(), self.runs.len() as u64);
+        format!("{verdict}: {}: {}", plural(runs, "run"), totals.join(", "))
+    }
+
+    fn runs_in(&self, state: State) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(move |run| run.state == state)
+    }
+}
+
+fn plural(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Text with its control characters spelled out, since XML has no way to hold them and a terminal
+/// would obey them.
+fn printable(text: &str) -> String {
+    let hidden = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {
+        if hidden(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
+        shown
+    })
+}
+
+/// Text for an element, or for an attribute in double quotes, of HTML or XML.
+fn markup(text: impl std::fmt::Display) -> String {
+    html_escape::encode_double_quoted_attribute(&printable(&text.to_string())).into_owned()
+}
