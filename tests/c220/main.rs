@@ -3,6 +3,7 @@
 mod addressing;
 mod calibration;
 mod instructions;
+mod manual;
 mod record;
 mod reports;
 mod rules;

@@ -1,0 +1,50 @@
+//! `docs/c220.md` says what the product does.
+
+use std::process::Command;
+
+use super::*;
+
+const MANUAL: &str = include_str!("../../docs/c220.md");
+
+/// The fenced blocks of one language.
+fn blocks(language: &str) -> impl Iterator<Item = &'static str> {
+    MANUAL.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language))
+}
+
+#[test]
+fn its_commands_give_the_results_that_it_states() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("round.s"), blocks("asm").next().unwrap()).unwrap();
+    let script =
+        "tilecosim() { \"$BINARY\" \"$@\"; }".to_owned() + &blocks("sh").collect::<String>();
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-ec", &script])
+        .env("BINARY", env!("CARGO_BIN_EXE_tilecosim"))
+        .current_dir(&folder);
+    let output = shell.output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(output.status.success() && text.contains("4020"), "{text}");
+    assert!(text.contains("d554 0000000000000000"), "{text}");
+    let written = std::fs::read(folder.path().join("out.bin")).unwrap();
+    assert_eq!(written, [3, -3, i32::MAX, 0].map(i32::to_le_bytes).concat());
+}
+
+#[test]
+fn its_observation_fits() {
+    command().args(["probe", "-"]).write_stdin(blocks("json").next().unwrap()).assert().success();
+}
+
+#[test]
+fn it_lists_every_instruction_and_every_setting_with_its_default_first() {
+    for form in c220::FORMS {
+        assert!(MANUAL.contains(&format!("`{}`", form.name)), "{}", form.name);
+    }
+    for (setting, default) in
+        settings("").list().filter(|(setting, _)| !setting.name.starts_with("ulp_"))
+    {
+        let start = format!("| `{}` | `{default}`", setting.name);
+        let row = MANUAL.lines().find(|line| line.starts_with(&start)).expect(&start);
+        assert!(setting.values.iter().all(|value| row.contains(&format!("`{value}`"))), "{row}");
+    }
+}
