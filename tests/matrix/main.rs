@@ -7,5 +7,6 @@ mod fixed_point;
 mod layouts;
 mod linx;
 mod oracle;
+mod product;
 mod pto;
 mod sums;

@@ -20,10 +20,10 @@ crate::group! {
 }
 
 impl Block<'_> {
-    /// Faults unless one B.IOT binds all the tiles.
+    /// Faults unless one B.IOT binds all of PTO's tiles. LinxISA's may be spread over several.
     pub fn expect_one_binding(&self) -> Result<(), Stop> {
         match self.bindings.len() {
-            1 => Ok(()),
+            count if count == 1 || self.profile.plain_bytes => Ok(()),
             count => Err(illegal(format_args!("it takes one B.IOT, and has {count}"))),
         }
     }

@@ -1,6 +1,6 @@
 //! Combines rows of elements lane by lane, and keeps the flags.
 
-use crate::exec::tile::{Block, Outcome, Packed};
+use crate::exec::tile::{Attributes, Block, Outcome, Packed};
 use crate::kernel;
 use crate::num::{self, DType, Env, Exact, Flags, Op, Rounding};
 use crate::record::Bits;
@@ -23,7 +23,8 @@ pub struct Combiner {
 
 impl Combiner {
     pub fn new(block: &Block, op: Op) -> Self {
-        let env = block.settings.env(Rounding::Rne, false);
+        let Attributes { rounding, saturate, .. } = block.attributes;
+        let env = block.settings.env(rounding.unwrap_or(Rounding::Rne), saturate);
         Self { op, dtype: block.dtype, env, raised: Flags::empty(), unsure: false }
     }
 
@@ -58,7 +59,8 @@ impl Combiner {
         let unknown = (possible.when(self.unsure) - self.raised).bits().into();
         Outcome {
             flags: Bits { value: self.raised.bits().into(), unknown },
-            rounding: (float && arithmetic).then_some(Rounding::Rne),
+            rounding: (float && arithmetic).then_some(self.env.rounding),
+            saturate: self.env.saturate,
             ..Outcome::of(tile)
         }
     }

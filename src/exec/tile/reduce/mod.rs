@@ -5,6 +5,7 @@
 
 mod combiner;
 
+use super::product::SumOrder;
 use super::rearrange::Rectangle;
 use super::row::{Compute, NINE, SEVEN, SIXTEEN};
 use super::{Block, Fields, Outcome, Packed, Region, Row};
@@ -13,7 +14,7 @@ use crate::isa::Revision;
 use crate::num::DType;
 use crate::num::Op::{self, Add, Max, Min, Mul};
 use crate::record::Bits;
-use crate::tile::Layout;
+use crate::tile::{Layout, Shape};
 pub use combiner::{Combiner, one};
 
 crate::choice! {
@@ -61,41 +62,65 @@ pub const ROWS: &[Row] = &[
     indices("TCOLARGMIN", |block| locate(block, Axis::Column, Min)),
 ];
 
-/// The source, turned so that each column holds the terms of one result, and the result's region.
-fn terms<'a>(block: &'a Block, axis: Axis) -> Result<(Rectangle<'a>, Region), Stop> {
-    block.expect_one_binding()?;
-    let region = block.region()?;
-    let source = block.read(0, block.dtype, region)?;
-    block.check_encodings(&source)?;
-    Ok(match axis {
-        Axis::Row => (Rectangle::transposed(source), Region { valid_cols: 1, cols: 1, ..region }),
-        Axis::Column => (Rectangle::valid(source), Region { valid_rows: 1, ..region }),
-    })
+/// The source, turned so that each column holds the terms of one result.
+struct Terms<'a> {
+    lines: Rectangle<'a>,
+    source: Shape,
+    result: Shape,
+}
+
+impl<'a> Terms<'a> {
+    /// Reads a block whose result is of `dtype`.
+    fn of(block: &'a Block, axis: Axis, dtype: DType) -> Result<Self, Stop> {
+        block.expect_one_binding()?;
+        let region = block.region()?;
+        let source = block.read(0, block.dtype, region)?;
+        block.check_encodings(&source)?;
+        // LinxISA's one row needs room only for the valid columns.
+        let room = (block.destinations[0].capacity * 8 / dtype.bits() as usize) as u32;
+        let cols = match block.profile.plain_bytes {
+            true => room.clamp(region.valid_cols, region.cols),
+            false => region.cols,
+        };
+        let (lines, region) = match axis {
+            Axis::Row => {
+                (Rectangle::transposed(source), Region { valid_cols: 1, cols: 1, ..region })
+            }
+            Axis::Column => (Rectangle::valid(source), Region { valid_rows: 1, cols, ..region }),
+        };
+        let result = block.shape(0, dtype, region, Layout::RowMajor)?;
+        Ok(Self { lines, source: source.shape, result })
+    }
+
+    fn outcome(&self, block: &Block, combiner: Combiner, elements: Packed) -> Outcome {
+        let tile = block.finish(0, self.result, elements);
+        Outcome { views: vec![self.source], ..combiner.outcome(tile) }
+    }
 }
 
 fn fold(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
-    let (terms, region) = terms(block, axis)?;
-    let shape = block.shape(0, block.dtype, region, Layout::RowMajor)?;
+    let terms = Terms::of(block, axis, block.dtype)?;
     let mut combiner = Combiner::new(block, op);
+    let order = block.settings.products.sum_order;
+    let mut lines: Vec<_> = (0..terms.lines.rows).map(|row| terms.lines.line(row)).collect();
+
+    // Sums start from +0 and products from 1, which can turn a zero's sign, quiet a NaN or flush.
+    let place = if order == SumOrder::Descending { lines.len() - 1 } else { 0 };
+    let first = &lines[place];
+    let identity = |value: u64| Packed::splat(first.bits, first.count, value.into());
+    lines[place] = match op {
+        Add => combiner.combine(&identity(0), first),
+        Mul => combiner.combine(&identity(one(block.dtype)), first),
+        _ => start_extreme(block, &mut combiner, first.clone()),
+    };
 
     // The order works on line numbers, and each partial result replaces its left operand.
-    let mut lines: Vec<_> = (0..terms.rows).map(|row| terms.line(row)).collect();
-    let mut numbers: Vec<_> = (0..u64::from(terms.rows)).collect();
-    let last = block.settings.products.sum_order.fold(&mut numbers, |left, right| {
-        lines[left as usize] = combiner.combine(&lines[left as usize], &lines[right as usize]);
+    let mut numbers: Vec<_> = (0..lines.len()).collect();
+    let last = order.fold(&mut numbers, |left, right| {
+        lines[left] = combiner.combine(&lines[left], &lines[right]);
         left
     });
-    let total = lines.swap_remove(last as usize);
-
-    // Sums start from +0 and products from 1. That only turns a zero's sign or quiets a lone NaN,
-    // which is the same at the end as at the start.
-    let identity = |value: u64| Packed::splat(total.bits, total.count, value.into());
-    let total = match op {
-        Add => combiner.combine(&identity(0), &total),
-        Mul => combiner.combine(&identity(one(block.dtype)), &total),
-        _ => start_extreme(block, &mut combiner, total),
-    };
-    Ok(combiner.outcome(block.finish(0, shape, total)))
+    Ok(terms.outcome(block, combiner, lines.swap_remove(last)))
 }
 
 /// `line`, with its NaNs made canonical if the settings say so.
@@ -108,15 +133,15 @@ fn start_extreme<'a>(block: &Block, combiner: &mut Combiner, line: Packed<'a>) -
 
 /// The index of the last term that replaced the running extreme (`TileReductionStepWithFlags`).
 fn locate(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
-    let (terms, region) = terms(block, axis)?;
-    let shape = block.shape(0, DType::U32, region, Layout::RowMajor)?;
+    let terms = Terms::of(block, axis, DType::U32)?;
+    let lines = &terms.lines;
     let mut combiner = Combiner::new(block, op);
-    let any_index = Bits { value: 0, unknown: u64::from(terms.rows.next_power_of_two()) - 1 };
+    let any_index = Bits { value: 0, unknown: u64::from(lines.rows.next_power_of_two()) - 1 };
 
-    let mut best = start_extreme(block, &mut combiner, terms.line(0));
+    let mut best = start_extreme(block, &mut combiner, lines.line(0));
     let mut indices = Packed::zeros(32, best.count);
-    for index in 1..terms.rows {
-        let line = terms.line(index);
+    for index in 1..lines.rows {
+        let line = lines.line(index);
         let next = combiner.combine(&best, &line);
         for (lane, winner) in next.iter().enumerate() {
             if winner.unknown != 0 {
@@ -127,5 +152,5 @@ fn locate(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
         }
         best = next;
     }
-    Ok(combiner.outcome(block.finish(0, shape, indices)))
+    Ok(terms.outcome(block, combiner, indices))
 }

@@ -1,6 +1,6 @@
 //! Tiles made from scalars: TCI's sequences and TTRI's triangles.
 
-use super::switch;
+use super::{region, switch};
 use crate::exec::Stop;
 use crate::exec::tile::rearrange::Rectangle;
 use crate::exec::tile::reduce::one;
@@ -10,7 +10,7 @@ use crate::tile::Layout;
 
 pub fn sequence(block: &Block) -> Result<Outcome, Stop> {
     block.expect_one_binding()?;
-    let (region, descending) = (block.region()?, switch(block, 1, "the direction")?);
+    let (region, descending) = (region(block)?, switch(block, 1, "the direction")?);
     if region.valid_rows != 1 {
         return Err(illegal(format_args!("it makes one row, and LB1 is {}", region.valid_rows)));
     }
@@ -28,7 +28,7 @@ pub fn sequence(block: &Block) -> Result<Outcome, Stop> {
 
 pub fn triangle(block: &Block) -> Result<Outcome, Stop> {
     block.expect_one_binding()?;
-    let (region, upper) = (block.region()?, switch(block, 1, "the orientation")?);
+    let (region, upper) = (region(block)?, switch(block, 1, "the orientation")?);
     let diagonal = block.known_scalar(0)? as i64;
     if diagonal.unsigned_abs() > 0xffff {
         return Err(illegal(format_args!("the diagonal is {diagonal}, outside -65535 to 65535")));

@@ -99,7 +99,7 @@ fn count(
             result.set(row as usize * BINS + bin, Bits { value: least, unknown });
         }
     }
-    Ok(Outcome::of(block.finish(0, shape, result)))
+    Ok(Outcome { views: vec![source.shape], ..Outcome::of(block.finish(0, shape, result)) })
 }
 
 /// The least and the most that each cumulative count can be, whatever the unknown bits are.

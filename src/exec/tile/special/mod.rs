@@ -7,7 +7,7 @@ mod quantize;
 mod sort;
 
 use super::row::{Compute, NINE, SEVEN, THREE_FLOATS};
-use super::{Block, Fields, Outcome, Row, illegal};
+use super::{Block, Fields, Outcome, Region, Row, illegal};
 use crate::Error;
 use crate::exec::Stop;
 use crate::isa::Revision::{Linx056, Pto0583};
@@ -53,6 +53,16 @@ pub const ROWS: &[Row] = &[
 
 fn vector_state(_: &Block) -> Result<Outcome, Stop> {
     Err(Error::unmodelled("the saved state of an interrupted vector block").into())
+}
+
+/// The usual LBs of a result that no source's shape has confirmed. Too few physical columns break
+/// the header's schema, before any tile is allocated.
+fn region(block: &Block) -> Result<Region, Stop> {
+    let region @ Region { valid_cols, cols, .. } = block.region()?;
+    if cols < valid_cols {
+        return Err(illegal(format_args!("LB2 is {cols}, less than LB0's {valid_cols} columns")));
+    }
+    Ok(region)
 }
 
 /// B.IOR's source `slot`, which must be exactly 0 or 1.

@@ -10,6 +10,7 @@ use crate::tile::Layout;
 
 const DEFAULT_WIDTH: u32 = 32;
 const MAX_WIDTH: u32 = 64;
+const MAX_MERGED: u32 = 32768;
 
 /// The order of one block (`TileSortLeftBefore`).
 #[derive(Clone, Copy)]
@@ -99,6 +100,11 @@ pub fn merge(block: &Block) -> Result<Outcome, Stop> {
     let mut merged = sorted_row(source(block, 0)?, order)?;
     merged.extend(sorted_row(source(block, 1)?, order)?);
     let valid_cols = merged.len() as u32;
+    if valid_cols > MAX_MERGED {
+        return Err(illegal(format_args!(
+            "it would merge {valid_cols} elements, over {MAX_MERGED}"
+        )));
+    }
     let region = Region { valid_rows: 1, valid_cols, cols: valid_cols.next_power_of_two() };
     let shape = block.shape(0, block.dtype, region, Layout::RowMajor)?;
     // A stable sort of two sorted runs is their merge, the left one first among equals.
