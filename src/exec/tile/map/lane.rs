@@ -108,18 +108,19 @@ fn exp_difference(
     output: &mut [u8],
     env: &Env,
 ) -> Flags {
-    // The ASL widens with no flag, even for a signalling NaN.
+    // Widening is exact, so its only flag is that of a signalling NaN.
     let widened = |input: &[u8]| {
         let mut wide = vec![0; output.len()];
-        kernel::convert(from, to, input, &mut wide, &Env { twist: Twist::None, ..*env });
-        wide
+        let flags =
+            kernel::convert(from, to, input, &mut wide, &Env { twist: Twist::None, ..*env });
+        (wide, flags)
     };
     let mut difference = vec![0; output.len()];
     let flags = match from == to {
         true => kernel::map(Op::Sub, to, inputs, &mut difference, env),
         false => {
-            let (left, right) = (widened(inputs[0]), widened(inputs[1]));
-            kernel::map(Op::Sub, to, &[&left, &right], &mut difference, env)
+            let ((left, of_left), (right, of_right)) = (widened(inputs[0]), widened(inputs[1]));
+            of_left | of_right | kernel::map(Op::Sub, to, &[&left, &right], &mut difference, env)
         }
     };
     flags | kernel::map(Op::Exp, to, &[&difference], output, env)
