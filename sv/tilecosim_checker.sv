@@ -1,7 +1,11 @@
 // Checks whatever is reported on a tilecosim_if. Instantiate it, or bind it into the DUT.
 //
 // `cosim` takes Options, then the +tilecosim_NAME=VALUE plusargs. Use it to load the model.
+//
+// It has no delays, so it suits a bench with any timescale or none.
+// verilator lint_off TIMESCALEMOD
 module tilecosim_checker #(
+  // verilator lint_on TIMESCALEMOD
   parameter string Options = "",
   parameter bit UsePlusargs = 1
 ) (

@@ -3,7 +3,11 @@
 //
 // They are sampled at the rising clock edge, in the order in which they are declared, lowest index
 // first. So one instruction can retire, deliver its results and close in a single cycle.
+//
+// It has no delays, so it suits a bench with any timescale or none.
+// verilator lint_off TIMESCALEMOD
 interface tilecosim_if #(
+  // verilator lint_on TIMESCALEMOD
   parameter int Steps  = 1,
   parameter int Values = 1,
   parameter int Beats  = 1,

@@ -1,6 +1,10 @@
 // What a DUT can report in one cycle on a channel of tilecosim_if. Each type has functions that
 // build it. Every field below `valid` is a whole number of words, which simulators copy fastest.
+//
+// It has no delays, so it suits a bench with any timescale or none.
+// verilator lint_off TIMESCALEMOD
 package tilecosim_if_pkg;
+  // verilator lint_on TIMESCALEMOD
 
   // An instruction retires.
   typedef struct packed {

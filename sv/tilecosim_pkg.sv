@@ -3,7 +3,11 @@
 //
 // Every call of an import is a statement of its own: Verilator 5.006 evaluates one that stands in
 // a condition or a case more often than it should.
+//
+// It has no delays, so it suits a bench with any timescale or none.
+// verilator lint_off TIMESCALEMOD
 package tilecosim_pkg;
+  // verilator lint_on TIMESCALEMOD
 
   // verilator lint_off UNUSEDPARAM
   localparam int TILECOSIM_OK = 0;
