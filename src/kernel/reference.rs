@@ -3,33 +3,61 @@
 use crate::num::{self, DType, Env, Flags, Op};
 use crate::tile::{element, set_element};
 
-fn count(bytes: &[u8], bits: u32) -> usize {
-    bytes.len() * 8 / bits as usize
+/// The work of a conversion or a map.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes<'a> {
+    /// None for a conversion.
+    pub op: Option<Op>,
+    pub src: DType,
+    pub dst: DType,
+    pub inputs: &'a [&'a [u8]],
+    pub env: &'a Env,
+}
+
+impl<'a> Lanes<'a> {
+    pub fn of_map(op: Op, dtype: DType, inputs: &'a [&'a [u8]], env: &'a Env) -> Self {
+        Self { op: Some(op), src: dtype, dst: dtype, inputs: &inputs[..op.arity()], env }
+    }
+
+    pub fn output_bits(&self) -> u32 {
+        if self.op.is_some_and(Op::is_comparison) { 1 } else { self.dst.bits() }
+    }
+
+    /// How many lanes every slice holds.
+    pub fn count(&self, output: &[u8]) -> usize {
+        let held = self.inputs.iter().map(|input| input.len() * 8 / self.src.bits() as usize);
+        held.fold(output.len() * 8 / self.output_bits() as usize, usize::min)
+    }
+
+    /// Computes these lanes of `output`.
+    pub fn run(&self, lanes: impl Iterator<Item = usize>, output: &mut [u8]) -> Flags {
+        let (bits, output_bits, mut flags) = (self.src.bits(), self.output_bits(), Flags::empty());
+        for lane in lanes {
+            let operand = |index| {
+                self.inputs.get(index).map_or(0, |input: &&[u8]| element(input, bits, lane))
+            };
+            let result = match self.op {
+                None => num::convert(self.src, self.dst, operand(0), self.env),
+                Some(op) => {
+                    num::compute(op, self.src, [operand(0), operand(1), operand(2)], self.env)
+                }
+            };
+            set_element(output, output_bits, lane, result.raise(&mut flags));
+        }
+        flags
+    }
 }
 
 /// See [`super::convert`].
 pub fn convert(src: DType, dst: DType, input: &[u8], output: &mut [u8], env: &Env) -> Flags {
-    let mut flags = Flags::empty();
-    for lane in 0..count(input, src.bits()).min(count(output, dst.bits())) {
-        let result = num::convert(src, dst, element(input, src.bits(), lane), env);
-        set_element(output, dst.bits(), lane, result.raise(&mut flags));
-    }
-    flags
+    let lanes = Lanes { op: None, src, dst, inputs: &[input], env };
+    lanes.run(0..lanes.count(output), output)
 }
 
 /// See [`super::map`].
 pub fn map(op: Op, dtype: DType, inputs: &[&[u8]], output: &mut [u8], env: &Env) -> Flags {
-    let (inputs, bits) = (&inputs[..op.arity()], dtype.bits());
-    let output_bits = if op.is_comparison() { 1 } else { bits };
-    let lanes = inputs.iter().map(|input| count(input, bits));
-    let mut flags = Flags::empty();
-    for lane in 0..lanes.fold(count(output, output_bits), usize::min) {
-        let operand =
-            |index| inputs.get(index).map_or(0, |input: &&[u8]| element(input, bits, lane));
-        let result = num::compute(op, dtype, std::array::from_fn(operand), env);
-        set_element(output, output_bits, lane, result.raise(&mut flags));
-    }
-    flags
+    let lanes = Lanes::of_map(op, dtype, inputs, env);
+    lanes.run(0..lanes.count(output), output)
 }
 
 /// See [`super::matmul`].

@@ -9,6 +9,24 @@ pub(super) const HALF: u64 = 1 << 63;
 /// The square root of two, times 2^63 and rounded down.
 const ROOT_TWO: u64 = 0xb504_f333_f9de_6484;
 
+impl Rounding {
+    /// The dropped part of a unit, times 2^64, above which a magnitude goes up. `odd` is the parity
+    /// of its lower neighbour.
+    #[inline]
+    pub fn threshold(self, negative: bool, odd: bool) -> u64 {
+        let always_if = |condition: bool| u64::from(condition).wrapping_sub(1);
+        match self {
+            Self::Rne => HALF - u64::from(odd),
+            Self::Rna => HALF - 1,
+            Self::Rhb => HALF - u64::from(!negative),
+            Self::Rtz => always_if(false),
+            Self::Rdn => always_if(negative),
+            Self::Rup => always_if(!negative),
+            Self::Rto => always_if(!odd),
+        }
+    }
+}
+
 /// A magnitude cut at the last place of a type.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cut {
@@ -37,16 +55,7 @@ impl Cut {
     /// Whether the magnitude goes up, given whether its lower neighbour is `odd`.
     #[inline]
     pub fn goes_up(self, rounding: Rounding, odd: bool) -> bool {
-        let above = match rounding {
-            Rounding::Rne => HALF - u64::from(odd),
-            Rounding::Rna => HALF - 1,
-            Rounding::Rhb => HALF - u64::from(!self.negative),
-            Rounding::Rtz => u64::MAX,
-            Rounding::Rdn => u64::from(self.negative).wrapping_sub(1),
-            Rounding::Rup => u64::from(!self.negative).wrapping_sub(1),
-            Rounding::Rto => u64::from(!odd).wrapping_sub(1),
-        };
-        self.rest > above
+        self.rest > rounding.threshold(self.negative, odd)
     }
 
     /// The whole units after rounding.

@@ -1,0 +1,108 @@
+//! The vector kernels, and the instruction sets that they run on.
+//!
+//! Every function here may decline with None, and then leaves its output untouched.
+
+mod arithmetic;
+mod host;
+mod load;
+mod matmul;
+mod pipeline;
+mod store;
+mod vector;
+
+use fearless_simd::Level;
+use once_cell::sync::Lazy;
+
+use super::reference::Lanes;
+use crate::num::{DType, Env, Flags, Op};
+use pipeline::Pipeline;
+
+/// A vector instruction set that the host has. Those without FMA and per-lane shifts would gain
+/// little, and are not offered.
+#[derive(Clone, Copy, Debug)]
+pub enum Vectors {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(fearless_simd::Neon),
+}
+
+/// Evaluates `$work` with `$simd` as the level's token, in the default environment.
+macro_rules! dispatch {
+    ($vectors:expr, $simd:ident => $work:expr) => {
+        host::in_default_environment(|| match $vectors {
+            #[cfg(target_arch = "x86_64")]
+            Vectors::Avx512($simd) => $work,
+            #[cfg(target_arch = "x86_64")]
+            Vectors::Avx2($simd) => $work,
+            #[cfg(target_arch = "aarch64")]
+            Vectors::Neon($simd) => $work,
+        })
+    };
+}
+use dispatch;
+
+impl Vectors {
+    /// Each level that the host has, best first.
+    pub fn all() -> &'static [Self] {
+        static ALL: Lazy<Vec<Vectors>> = Lazy::new(|| {
+            let level = Level::new();
+            let offered: &[Option<Vectors>] = &[
+                #[cfg(target_arch = "x86_64")]
+                level.as_avx512().map(Vectors::Avx512),
+                #[cfg(target_arch = "x86_64")]
+                level.as_avx2().map(Vectors::Avx2),
+                #[cfg(target_arch = "aarch64")]
+                level.as_neon().map(Vectors::Neon),
+            ];
+            offered.iter().flatten().copied().collect()
+        });
+        &ALL
+    }
+
+    pub fn best() -> Option<Self> {
+        Self::all().first().copied()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "AVX-512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => "AVX2",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => "NEON",
+        }
+    }
+
+    /// See [`super::convert`].
+    pub fn convert(
+        self,
+        src: DType,
+        dst: DType,
+        input: &[u8],
+        output: &mut [u8],
+        env: &Env,
+    ) -> Option<Flags> {
+        self.run(Lanes { op: None, src, dst, inputs: &[input], env }, output)
+    }
+
+    /// See [`super::map`].
+    pub fn map(
+        self,
+        op: Op,
+        dtype: DType,
+        inputs: &[&[u8]],
+        output: &mut [u8],
+        env: &Env,
+    ) -> Option<Flags> {
+        self.run(Lanes::of_map(op, dtype, inputs, env), output)
+    }
+
+    fn run(self, lanes: Lanes, output: &mut [u8]) -> Option<Flags> {
+        let pipeline = Pipeline::new(lanes, lanes.count(output))?;
+        Some(dispatch!(self, simd => pipeline.run(simd, output)).0)
+    }
+}

@@ -1,0 +1,208 @@
+//! The last stage: FP32 lanes to elements, with their flags.
+//!
+//! It marks the lanes that it declines, one bit each. They raise nothing here, and the reference
+//! overwrites their elements.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, u32x16};
+use fearless_simd_macros::simd;
+
+use super::vector::*;
+use crate::num::{self, DType, Env, Exact, Flags, Float, Specials};
+
+/// How to write one type in one environment.
+#[derive(Clone, Copy)]
+pub enum Store {
+    Single,
+    Float(ToFloat),
+    Integer(ToInteger),
+}
+
+#[derive(Clone, Copy)]
+pub struct ToFloat {
+    float: &'static Float,
+    bits: u32,
+    rounder: Rounder,
+    /// The element that an overflow gives, by sign.
+    overflowed: [u32; 2],
+}
+
+#[derive(Clone, Copy)]
+pub struct ToInteger {
+    bits: u32,
+    rounder: Rounder,
+    range: [i32; 2],
+    /// The flags of a clamped lane. Without Sat, lanes out of range are declined.
+    clamped: Option<Flags>,
+}
+
+/// The FP32 bits of a format's least normal.
+pub fn least_normal(float: &Float) -> u32 {
+    ((float.min_exponent + 127).max(1) as u32) << 23
+}
+
+impl Store {
+    /// The rules for values out of range are not restated here: they are asked of [`num`].
+    pub fn new(src: DType, dst: DType, env: &Env) -> Option<Self> {
+        let huge =
+            |negative| num::round_pack(Exact { negative, ..Exact::ONE.scaled(200) }, dst, env);
+        let bits = dst.bits();
+        Some(match dst.float() {
+            _ if bits > 32 => return None,
+            _ if dst == DType::Fp32 => Self::Single,
+            Some(float) if matches!(float.specials, Specials::Tapered | Specials::Scale) => {
+                return None;
+            }
+            Some(float) => {
+                let overflowed = [false, true].map(|negative| huge(negative).value as u32);
+                Self::Float(ToFloat {
+                    float,
+                    bits,
+                    rounder: Rounder::new(env.rounding),
+                    overflowed,
+                })
+            }
+            None => {
+                let from_integer = || num::convert(DType::U64, dst, u64::MAX, env);
+                let clamp = || if src.is_float() { huge(false) } else { from_integer() };
+                let end = |bits| dst.integer(bits).min(i32::MAX.into()) as i32;
+                Self::Integer(ToInteger {
+                    bits,
+                    rounder: Rounder::for_fractions(env.rounding),
+                    range: [end(dst.lowest()), end(dst.largest())],
+                    clamped: env.saturate.then(|| clamp().flags),
+                })
+            }
+        })
+    }
+
+    /// Writes `rows` to `output`, and adds their flags. False means that only the reference can
+    /// tell whether they raise UF.
+    pub fn run<S: Simd>(
+        &self,
+        simd: S,
+        rows: &[Row],
+        output: &mut [u8],
+        declined: &mut [u16],
+        flags: &mut Flags,
+    ) -> bool {
+        match *self {
+            Self::Single => to_single(simd, rows, output, declined),
+            Self::Float(store) => return to_float(simd, store, rows, output, declined, flags),
+            Self::Integer(store) => *flags |= to_integer(simd, store, rows, output, declined),
+        }
+        true
+    }
+}
+
+/// Writes the low `bits` of each lane as row `index` of `output`.
+#[inline(always)]
+fn write<S: Simd>(lanes: u32x16<S>, bits: u32, output: &mut [u8], index: usize) {
+    let (low, high) = lanes.split();
+    let halves = low.narrow(high);
+    let (low, high) = halves.split();
+    match bits {
+        32 => output.as_chunks_mut().0[index] = row(lanes),
+        16 => output.as_chunks_mut::<{ 2 * LANES }>().0[index] = bytemuck::cast(halves.to_array()),
+        8 => output.as_chunks_mut().0[index] = low.narrow(high).to_array(),
+        _ => {
+            let bytes = low.narrow(high);
+            output.as_chunks_mut::<{ LANES / 2 }>().0[index] =
+                std::array::from_fn(|pair| bytes[2 * pair] & 15 | bytes[2 * pair + 1] << 4);
+        }
+    }
+}
+
+#[simd]
+fn to_single<S: Simd>(simd: S, rows: &[Row], output: &mut [u8], declined: &mut [u16]) {
+    for ((row, out), declined) in rows.iter().zip(output.as_chunks_mut().0).zip(declined) {
+        *declined = exceeds(read(simd, row) & !SIGN, INFINITY - 1).to_bitmask() as u16;
+        *out = *row;
+    }
+}
+
+#[simd]
+fn to_float<S: Simd>(
+    simd: S,
+    store: ToFloat,
+    rows: &[Row],
+    output: &mut [u8],
+    declined: &mut [u16],
+    flags: &mut Flags,
+) -> bool {
+    let ToFloat { float, bits, rounder, overflowed } = store;
+    let &Float { fraction_bits, padding, sign, largest, .. } = float;
+    let (normal, zero) = (least_normal(float), splat(simd, 0));
+    let (mut greatest_code, mut least_inexact) = (zero, splat(simd, u32::MAX));
+    for (index, (row, declined)) in rows.iter().zip(declined).enumerate() {
+        let lanes = read(simd, row);
+        let (negative, magnitude) = (is_negative(lanes), lanes & !SIGN);
+        let special = exceeds(magnitude, INFINITY - 1);
+        *declined = special.to_bitmask() as u16;
+        let magnitude = special.select(zero, magnitude);
+
+        // Above the least normal this rebiases the exponent. Below, it leaves the significand, and
+        // each missing binade adds one to the shift.
+        let (mut digits, mut shift) = (magnitude, splat(simd, 23 - fraction_bits));
+        if normal > 1 << 23 {
+            let binades = magnitude.min(normal).saturating_sub(1 << 23) >> 23;
+            digits -= binades << 23;
+            shift = (shift + ((normal >> 23) - 1) - binades).min(31);
+        }
+        let dropped = digits << (splat(simd, 32) - shift);
+        let code = rounder.round(negative, digits >> shift, dropped);
+
+        greatest_code = greatest_code.max(code);
+        least_inexact = dropped.simd_eq(0).select(least_inexact, least_inexact.min(magnitude));
+        let placed = if bits == 32 { code << padding } else { code };
+        let element = negative.select(placed | sign as u32, placed);
+        let element = exceeds(code, largest as u32).select(by_sign(negative, overflowed), element);
+        write(element, bits, output, index);
+    }
+    let inexact_below = |bound: u32| least_inexact.simd_lt(bound).any_true();
+    // Up to the largest subnormal a value is tiny by every rule.
+    let unit = 1 << (23 - fraction_bits);
+    let largest_subnormal = normal - if normal > 1 << 23 { 2 * unit } else { unit };
+    *flags |= Flags::NX.when(inexact_below(u32::MAX))
+        | Flags::UF.when(inexact_below(largest_subnormal))
+        | Flags::OVERFLOW.when(exceeds(greatest_code, largest as u32).any_true());
+    flags.contains(Flags::UF) || !inexact_below(normal)
+}
+
+#[simd]
+fn to_integer<S: Simd>(
+    simd: S,
+    store: ToInteger,
+    rows: &[Row],
+    output: &mut [u8],
+    declined: &mut [u16],
+) -> Flags {
+    const TOO_LARGE: u32 = 2147483648f32.to_bits();
+    let ToInteger { bits, rounder, range: [lowest, largest], clamped } = store;
+    let zero = splat(simd, 0);
+    let (mut lost, mut excess) = (zero, zero);
+    for (index, (row, declined)) in rows.iter().zip(declined).enumerate() {
+        let lanes = read(simd, row);
+        let negative = is_negative(lanes);
+        let mut special = exceeds(lanes & !SIGN, TOO_LARGE - 1);
+        let magnitude: f32x16<S> = special.select(zero, lanes & !SIGN).bitcast();
+        let whole: i32x16<S> = magnitude.to_int();
+        let mut fraction: u32x16<S> = (magnitude - whole.to_float::<f32x16<S>>()).bitcast();
+        let rounded = rounder.round(negative, whole.cast_unsigned(), fraction).cast_signed();
+        let mut value = negative.select(-rounded, rounded);
+        if lowest > i32::MIN {
+            let inside = value.max(lowest).min(largest);
+            let outside = inside.simd_ne(value);
+            excess |= (inside ^ value).cast_unsigned();
+            (value, fraction) = (inside, outside.select(zero, fraction));
+            if clamped.is_none() {
+                special |= outside;
+            }
+        }
+        lost |= fraction;
+        *declined = special.to_bitmask() as u16;
+        write(value.cast_unsigned(), bits, output, index);
+    }
+    Flags::NX.when(lost.simd_ne(0).any_true())
+        | clamped.unwrap_or_default().when(excess.simd_ne(0).any_true())
+}
