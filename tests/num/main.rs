@@ -1,0 +1,8 @@
+//! The numeric core, its kernels and `tilecosim eval`.
+
+mod eval;
+mod functions;
+mod inputs;
+mod kernels;
+mod oracle;
+mod properties;
