@@ -1,6 +1,8 @@
 //! The meaning of each kernel: one call of [`crate::num`] a lane.
 
-use crate::num::{self, DType, Env, Flags, Op};
+use std::ops::Range;
+
+use crate::num::{self, DType, Env, Flagged, Flags, Op};
 use crate::tile::{element, set_element};
 
 /// The work of a conversion or a map.
@@ -29,22 +31,36 @@ impl<'a> Lanes<'a> {
         held.fold(output.len() * 8 / self.output_bits() as usize, usize::min)
     }
 
-    /// Computes these lanes of `output`.
-    pub fn run(&self, lanes: impl Iterator<Item = usize>, output: &mut [u8]) -> Flags {
+    /// Computes one lane from its operands.
+    pub fn answer(&self, operands: [u64; 3]) -> Flagged {
+        match self.op {
+            None => num::convert(self.src, self.dst, operands[0], self.env),
+            Some(op) => num::compute(op, self.src, operands, self.env),
+        }
+    }
+
+    /// Fills these lanes of `output` with `answer` to their operands.
+    #[inline]
+    pub fn fill(
+        &self,
+        lanes: impl Iterator<Item = usize>,
+        output: &mut [u8],
+        mut answer: impl FnMut([u64; 3]) -> Flagged,
+    ) -> Flags {
         let (bits, output_bits, mut flags) = (self.src.bits(), self.output_bits(), Flags::empty());
         for lane in lanes {
             let operand = |index| {
                 self.inputs.get(index).map_or(0, |input: &&[u8]| element(input, bits, lane))
             };
-            let result = match self.op {
-                None => num::convert(self.src, self.dst, operand(0), self.env),
-                Some(op) => {
-                    num::compute(op, self.src, [operand(0), operand(1), operand(2)], self.env)
-                }
-            };
+            let result = answer([operand(0), operand(1), operand(2)]);
             set_element(output, output_bits, lane, result.raise(&mut flags));
         }
         flags
+    }
+
+    /// Computes these lanes of `output`.
+    pub fn run(&self, lanes: Range<usize>, output: &mut [u8]) -> Flags {
+        self.fill(lanes, output, |operands| self.answer(operands))
     }
 }
 

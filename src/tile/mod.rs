@@ -71,23 +71,31 @@ impl Tile {
     }
 }
 
-/// Reads element `index` of packed `bits`-wide elements.
+/// Reads element `index` of packed `bits`-wide elements. `bits` is a power of two.
+#[inline]
 pub fn element(bytes: &[u8], bits: u32, index: usize) -> u64 {
-    let (first, shift) = (index * bits as usize / 8, index * bits as usize % 8);
-    let length = bits.div_ceil(8) as usize;
-    let mut word = [0; 8];
-    word[..length].copy_from_slice(&bytes[first..first + length]);
-    u64::from_le_bytes(word) >> shift & u64::MAX >> (64 - bits)
+    match bits {
+        64 => u64::from_le_bytes(bytes.as_chunks().0[index]),
+        32 => u32::from_le_bytes(bytes.as_chunks().0[index]).into(),
+        16 => u16::from_le_bytes(bytes.as_chunks().0[index]).into(),
+        _ => {
+            let first = index * bits as usize;
+            u64::from(bytes[first / 8] >> (first % 8) & u8::MAX >> (8 - bits))
+        }
+    }
 }
 
-/// Writes element `index` of packed `bits`-wide elements.
+/// Writes element `index` of packed `bits`-wide elements. `bits` is a power of two.
+#[inline]
 pub fn set_element(bytes: &mut [u8], bits: u32, index: usize, value: u64) {
-    let (first, shift) = (index * bits as usize / 8, index * bits as usize % 8);
-    if bits < 8 {
-        let mask = ((1 << bits) - 1) << shift;
-        bytes[first] = bytes[first] & !mask | (value as u8) << shift & mask;
-    } else {
-        let length = bits as usize / 8;
-        bytes[first..first + length].copy_from_slice(&value.to_le_bytes()[..length]);
+    match bits {
+        64 => bytes.as_chunks_mut().0[index] = value.to_le_bytes(),
+        32 => bytes.as_chunks_mut().0[index] = (value as u32).to_le_bytes(),
+        16 => bytes.as_chunks_mut().0[index] = (value as u16).to_le_bytes(),
+        _ => {
+            let first = index * bits as usize;
+            let (byte, mask) = (&mut bytes[first / 8], u8::MAX >> (8 - bits) << (first % 8));
+            *byte = *byte & !mask | (value as u8) << (first % 8) & mask;
+        }
     }
 }

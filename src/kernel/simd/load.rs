@@ -17,6 +17,10 @@ pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [Row]) {
     });
     let from_integer = |lanes: i32x16<S>| row(lanes.to_float::<f32x16<S>>().bitcast());
     match dtype {
+        #[cfg(target_arch = "x86_64")]
+        DType::Fp16 if let Some(avx2) = simd.level().as_avx2() => {
+            from_fp16_natively(avx2, input, rows)
+        }
         DType::Fp16 => {
             rows.iter_mut().zip(halves).for_each(|(out, half)| *out = row(from_fp16(half)))
         }
@@ -39,6 +43,16 @@ pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [Row]) {
         _ => look_up(dtype, input, rows),
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    fn from_fp16_natively(avx2: Avx2, input: &[u8], rows: &mut [Row]) {
+        let outputs = rows.as_flattened_mut().as_chunks_mut::<32>().0;
+        for (out, &halves) in outputs.iter_mut().zip(input.as_chunks::<16>().0) {
+            *out = bytemuck::cast(std::arch::x86_64::_mm256_cvtph_ps(bytemuck::cast(halves)));
+        }
+    }
+);
 
 #[inline(always)]
 fn from_fp16<S: Simd>(half: u32x16<S>) -> u32x16<S> {
@@ -75,5 +89,22 @@ pub fn decline_tiny<S: Simd>(simd: S, least: u32, rows: &mut [Row]) {
         let lanes = read(simd, out);
         let tiny = ((lanes & !SIGN) - 1).simd_lt(least - 1);
         *out = row(tiny.select(splat(simd, DECLINED), lanes));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// x86 hosts have an instruction instead, so no other test there reaches it.
+    #[test]
+    fn the_portable_widening_of_fp16_is_exact() {
+        for half in 0..=0xffff {
+            let wide = num::convert(DType::Fp16, DType::Fp32, half.into(), &Env::DEFAULT).value;
+            let expected = if half & 0x7fff < 0x7c00 { wide as u32 } else { DECLINED };
+            let level = fearless_simd::Level::new();
+            let actual = fearless_simd::dispatch!(level, simd => from_fp16(splat(simd, half))[0]);
+            assert_eq!(actual, expected, "{half:#x}");
+        }
     }
 }

@@ -6,6 +6,7 @@ mod arithmetic;
 mod host;
 mod load;
 mod matmul;
+mod memo;
 mod pipeline;
 mod store;
 mod vector;

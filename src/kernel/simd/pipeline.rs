@@ -6,6 +6,7 @@
 
 use fearless_simd::Simd;
 
+use super::memo::Memo;
 use super::store::{Store, least_normal};
 use super::vector::{LANES, Rounder, Row};
 use super::{arithmetic, load};
@@ -14,6 +15,8 @@ use crate::num::{DType, Flags, Fp4Underflow, MultiplyAdd, Op, Rounding, Twist};
 
 /// The rows of a block. Four blocks stay in the first-level cache.
 const ROWS: usize = 32;
+/// The rows whose declined lanes are mended together: 64 words of marks.
+const SPAN: usize = 256;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -52,17 +55,20 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn run<S: Simd>(&self, simd: S, output: &mut [u8]) -> Flags {
-        let mut blocks = [Block([[0; _]; ROWS]); 4];
+        let (mut blocks, mut memo) = ([Block([[0; _]; ROWS]); 4], Memo::new(self.lanes));
         let (whole, mut flags) = (self.count / LANES * LANES, Flags::empty());
-        for first in (0..whole).step_by(ROWS * LANES) {
-            let (lanes, mut declined) = (first..whole.min(first + ROWS * LANES), [0; ROWS]);
-            let part = &mut output[bytes(&lanes, self.lanes.output_bits())];
-            let done = self.block(simd, &lanes, &mut blocks, part, &mut declined, &mut flags);
-            flags |= if done {
-                self.lanes.run(set_bits(&declined).map(|lane| first + lane), output)
-            } else {
-                self.lanes.run(lanes, output)
-            };
+        for start in (0..whole).step_by(SPAN * LANES) {
+            let mut declined = [0; SPAN];
+            let firsts = (start..whole).step_by(ROWS * LANES);
+            for (first, marks) in firsts.zip(declined.chunks_mut(ROWS)) {
+                let lanes = first..whole.min(first + ROWS * LANES);
+                let part = &mut output[bytes(&lanes, self.lanes.output_bits())];
+                if !self.block(simd, &lanes, &mut blocks, part, marks, &mut flags) {
+                    flags |= self.lanes.run(lanes, output);
+                }
+            }
+            let declined = set_bits(&declined).map(|lane| start + lane);
+            flags |= self.lanes.fill(declined, output, |operands| memo.answer(operands));
         }
         flags | self.lanes.run(whole..self.count, output)
     }
@@ -137,8 +143,8 @@ fn bytes(lanes: &std::ops::Range<usize>, bits: u32) -> std::ops::Range<usize> {
 }
 
 /// The positions of the set bits.
-fn set_bits(marks: &[u16; ROWS]) -> impl Iterator<Item = usize> {
-    let mut words: [u64; ROWS / 4] = bytemuck::cast(*marks);
+fn set_bits(marks: &[u16; SPAN]) -> impl Iterator<Item = usize> {
+    let mut words: [u64; SPAN / 4] = bytemuck::cast(*marks);
     // One bit for each word that has any, so that empty words cost no mispredicted branch.
     let mut busy = words.iter().rfold(0u64, |busy, &word| busy << 1 | u64::from(word != 0));
     std::iter::from_fn(move || {

@@ -88,8 +88,26 @@ impl Store {
     ) -> bool {
         match *self {
             Self::Single => to_single(simd, rows, output, declined),
-            Self::Float(store) => return to_float(simd, store, rows, output, declined, flags),
-            Self::Integer(store) => *flags |= to_integer(simd, store, rows, output, declined),
+            Self::Float(store) => {
+                let to_float = match (store.bits, store.float.exponent_bits) {
+                    (32, _) => to_float::<S, 32, false>,
+                    (16, 8) => to_float::<S, 16, false>,
+                    (16, _) => to_float::<S, 16, true>,
+                    (8, _) => to_float::<S, 8, true>,
+                    _ => to_float::<S, 4, true>,
+                };
+                return to_float(simd, store, rows, output, declined, flags);
+            }
+            Self::Integer(store) => {
+                let to_integer = match (store.bits, store.range[0]) {
+                    (32, i32::MIN) => to_integer::<S, 32, false>,
+                    (32, _) => to_integer::<S, 32, true>,
+                    (16, _) => to_integer::<S, 16, true>,
+                    (8, _) => to_integer::<S, 8, true>,
+                    _ => to_integer::<S, 4, true>,
+                };
+                *flags |= to_integer(simd, store, rows, output, declined);
+            }
         }
         true
     }
@@ -98,17 +116,19 @@ impl Store {
 /// Writes the low `bits` of each lane as row `index` of `output`.
 #[inline(always)]
 fn write<S: Simd>(lanes: u32x16<S>, bits: u32, output: &mut [u8], index: usize) {
-    let (low, high) = lanes.split();
-    let halves = low.narrow(high);
-    let (low, high) = halves.split();
+    let words = lanes.to_array();
     match bits {
         32 => output.as_chunks_mut().0[index] = row(lanes),
-        16 => output.as_chunks_mut::<{ 2 * LANES }>().0[index] = bytemuck::cast(halves.to_array()),
-        8 => output.as_chunks_mut().0[index] = low.narrow(high).to_array(),
+        16 => {
+            let halves: [u16; LANES] = std::array::from_fn(|lane| words[lane] as u16);
+            output.as_chunks_mut::<{ 2 * LANES }>().0[index] = bytemuck::cast(halves);
+        }
+        8 => {
+            output.as_chunks_mut::<LANES>().0[index] = std::array::from_fn(|lane| words[lane] as u8)
+        }
         _ => {
-            let bytes = low.narrow(high);
             output.as_chunks_mut::<{ LANES / 2 }>().0[index] =
-                std::array::from_fn(|pair| bytes[2 * pair] & 15 | bytes[2 * pair + 1] << 4);
+                std::array::from_fn(|pair| (words[2 * pair] & 15 | words[2 * pair + 1] << 4) as u8);
         }
     }
 }
@@ -121,8 +141,9 @@ fn to_single<S: Simd>(simd: S, rows: &[Row], output: &mut [u8], declined: &mut [
     }
 }
 
+/// `NARROWER`: the type has less range than FP32.
 #[simd]
-fn to_float<S: Simd>(
+fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
     simd: S,
     store: ToFloat,
     rows: &[Row],
@@ -130,7 +151,7 @@ fn to_float<S: Simd>(
     declined: &mut [u16],
     flags: &mut Flags,
 ) -> bool {
-    let ToFloat { float, bits, rounder, overflowed } = store;
+    let ToFloat { float, rounder, overflowed, .. } = store;
     let &Float { fraction_bits, padding, sign, largest, .. } = float;
     let (normal, zero) = (least_normal(float), splat(simd, 0));
     let (mut greatest_code, mut least_inexact) = (zero, splat(simd, u32::MAX));
@@ -144,7 +165,7 @@ fn to_float<S: Simd>(
         // Above the least normal this rebiases the exponent. Below, it leaves the significand, and
         // each missing binade adds one to the shift.
         let (mut digits, mut shift) = (magnitude, splat(simd, 23 - fraction_bits));
-        if normal > 1 << 23 {
+        if NARROWER {
             let binades = magnitude.min(normal).saturating_sub(1 << 23) >> 23;
             digits -= binades << 23;
             shift = (shift + ((normal >> 23) - 1) - binades).min(31);
@@ -153,24 +174,25 @@ fn to_float<S: Simd>(
         let code = rounder.round(negative, digits >> shift, dropped);
 
         greatest_code = greatest_code.max(code);
-        least_inexact = dropped.simd_eq(0).select(least_inexact, least_inexact.min(magnitude));
-        let placed = if bits == 32 { code << padding } else { code };
+        least_inexact = least_inexact.min(dropped.simd_eq(0).select(!zero, magnitude));
+        let placed = if BITS == 32 { code << padding } else { code };
         let element = negative.select(placed | sign as u32, placed);
         let element = exceeds(code, largest as u32).select(by_sign(negative, overflowed), element);
-        write(element, bits, output, index);
+        write(element, BITS, output, index);
     }
     let inexact_below = |bound: u32| least_inexact.simd_lt(bound).any_true();
     // Up to the largest subnormal a value is tiny by every rule.
     let unit = 1 << (23 - fraction_bits);
-    let largest_subnormal = normal - if normal > 1 << 23 { 2 * unit } else { unit };
+    let largest_subnormal = normal - if NARROWER { 2 * unit } else { unit };
     *flags |= Flags::NX.when(inexact_below(u32::MAX))
         | Flags::UF.when(inexact_below(largest_subnormal))
         | Flags::OVERFLOW.when(exceeds(greatest_code, largest as u32).any_true());
     flags.contains(Flags::UF) || !inexact_below(normal)
 }
 
+/// `NARROWER`: the type lacks some values of S32.
 #[simd]
-fn to_integer<S: Simd>(
+fn to_integer<S: Simd, const BITS: u32, const NARROWER: bool>(
     simd: S,
     store: ToInteger,
     rows: &[Row],
@@ -178,7 +200,7 @@ fn to_integer<S: Simd>(
     declined: &mut [u16],
 ) -> Flags {
     const TOO_LARGE: u32 = 2147483648f32.to_bits();
-    let ToInteger { bits, rounder, range: [lowest, largest], clamped } = store;
+    let ToInteger { rounder, range: [lowest, largest], clamped, .. } = store;
     let zero = splat(simd, 0);
     let (mut lost, mut excess) = (zero, zero);
     for (index, (row, declined)) in rows.iter().zip(declined).enumerate() {
@@ -190,7 +212,7 @@ fn to_integer<S: Simd>(
         let mut fraction: u32x16<S> = (magnitude - whole.to_float::<f32x16<S>>()).bitcast();
         let rounded = rounder.round(negative, whole.cast_unsigned(), fraction).cast_signed();
         let mut value = negative.select(-rounded, rounded);
-        if lowest > i32::MIN {
+        if NARROWER {
             let inside = value.max(lowest).min(largest);
             let outside = inside.simd_ne(value);
             excess |= (inside ^ value).cast_unsigned();
@@ -201,7 +223,7 @@ fn to_integer<S: Simd>(
         }
         lost |= fraction;
         *declined = special.to_bitmask() as u16;
-        write(value.cast_unsigned(), bits, output, index);
+        write(value.cast_unsigned(), BITS, output, index);
     }
     Flags::NX.when(lost.simd_ne(0).any_true())
         | clamped.unwrap_or_default().when(excess.simd_ne(0).any_true())
