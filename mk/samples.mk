@@ -1,0 +1,39 @@
+# make test-samples  run the sample benches and the monitor under $(VERILATOR)
+# make lint-sv       Verilator's lint on all SystemVerilog, and slang on the benches
+
+MONITOR_SV := $(SHIPPED_SV) tests/samples/monitor_tb.sv
+$(eval $(call bench,monitor,monitor_tb,$(MONITOR_SV)))
+
+# Takes the filters of `cargo test`.
+SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO) test --locked \
+  --profile $(if $(filter dev,$(PROFILE)),dev,checked) --test samples -- --ignored
+
+LINT := $(VERILATOR) --lint-only -Wall --timing
+SLANG := .tools/python/bin/python scripts/elaborate.py
+# Any other file is a bench of its own: it needs only the shipped files and those beside it.
+OTHER_SV = $(filter-out $(PTO_SV) $(C220_SV) $(UVM_SV), \
+  $(shell find sv verilator_tb tests examples benches -name '*.sv'))
+
+# $(call lint,TOP,SOURCES)
+define lint
+	@echo "Linting $1"
+	@$(LINT) --top-module $1 $2 > /dev/null
+	@$(SLANG) --top $1 $2
+
+endef
+
+.PHONY: test-samples lint-sv
+
+test: test-samples
+lint: lint-sv
+
+test-samples: $(foreach name,pto pto-bare c220 monitor,$(BUILD)/$(name)/bench)
+	$(SAMPLE_TESTS) --skip uvm::
+
+lint-sv: simulator-tools
+	@scripts/need.sh python3 python-tools
+	$(call lint,tile_tb,$(PTO_SV))
+	$(call lint,tile_tb,-DNO_TILECOSIM $(PTO_BARE_SV))
+	$(call lint,vector_tb,$(C220_SV))
+	$(foreach file,$(OTHER_SV),$(call lint,$(basename $(notdir $(file))),$(SHIPPED_SV) \
+	  -y $(dir $(file)) $(file)))

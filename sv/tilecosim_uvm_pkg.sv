@@ -1,0 +1,157 @@
+// tilecosim for UVM: a transaction, a monitor of tilecosim_if, and a scoreboard.
+`include "uvm_macros.svh"
+
+package tilecosim_uvm_pkg;
+  import uvm_pkg::*;
+  import tilecosim_if_pkg::*;
+
+  // What a DUT reported in one cycle. Any queue may be empty.
+  class tilecosim_item extends uvm_sequence_item;
+    `uvm_object_utils(tilecosim_item)
+
+    step_t  steps[$];
+    string  texts[$];  // for a target that is fed with assembly: the line of each step
+    value_t values[$];
+    beat_t  beats[$];
+    close_t closes[$];
+
+    function new(string name = "tilecosim_item");
+      super.new(name);
+    endfunction
+
+    virtual function void do_copy(uvm_object rhs);
+      tilecosim_item other;
+      super.do_copy(rhs);
+      if (!$cast(other, rhs)) `uvm_fatal("TILECOSIM", "cannot copy another type into a tilecosim_item")
+      steps  = other.steps;
+      texts  = other.texts;
+      values = other.values;
+      beats  = other.beats;
+      closes = other.closes;
+    endfunction
+
+    virtual function string convert2string();
+      return $sformatf("steps %p texts %p values %p beats %p closes %p", steps, texts, values, beats, closes);
+    endfunction
+  endclass
+
+  // Samples a tilecosim_if, which it finds in the configuration database as "bus".
+  class tilecosim_monitor #(
+    type bus_t = virtual tilecosim_if
+  ) extends uvm_monitor;
+    `uvm_component_param_utils(tilecosim_monitor#(bus_t))
+
+    uvm_analysis_port #(tilecosim_item) items;
+    // The level of rst_n, at the end of every cycle.
+    uvm_analysis_port #(logic) ticks;
+    bus_t bus;
+
+    function new(string name, uvm_component parent);
+      super.new(name, parent);
+      items = new("items", this);
+      ticks = new("ticks", this);
+    endfunction
+
+    virtual function void build_phase(uvm_phase phase);
+      super.build_phase(phase);
+      if (!uvm_config_db#(bus_t)::get(this, "", "bus", bus)) begin
+        `uvm_fatal("TILECOSIM", "the configuration database has no `bus` for this monitor")
+      end
+    endfunction
+
+    virtual task run_phase(uvm_phase phase);
+      forever begin
+        @(posedge bus.clk);
+        if (bus.rst_n === 1'b1) sample();
+        ticks.write(bus.rst_n);
+      end
+    endtask
+
+    protected function void sample();
+      tilecosim_item item = tilecosim_item::type_id::create();
+      foreach (bus.steps[i]) begin
+        if (bus.steps[i].valid === 1'b0) continue;
+        item.steps.push_back(bus.steps[i]);
+        item.texts.push_back(bus.text[i]);
+      end
+      foreach (bus.values[i]) if (bus.values[i].valid !== 1'b0) item.values.push_back(bus.values[i]);
+      foreach (bus.beats[i]) if (bus.beats[i].valid !== 1'b0) item.beats.push_back(bus.beats[i]);
+      foreach (bus.closes[i]) if (bus.closes[i].valid !== 1'b0) item.closes.push_back(bus.closes[i]);
+      if (item.steps.size() + item.values.size() + item.beats.size() + item.closes.size() != 0) begin
+        items.write(item);
+      end
+    endfunction
+  endclass
+
+  // The model, speaking through UVM's reports.
+  class tilecosim_uvm_model extends tilecosim_pkg::tilecosim;
+    // The run has reached its error limit, or hung: nothing more will be checked.
+    bit stopped = 0;
+    local uvm_report_object reporter;
+
+    function new(string options, uvm_report_object owner);
+      super.new(options);
+      reporter = owner;
+    endfunction
+
+    virtual function void on_mismatch(string message, bit stopped);
+      this.stopped |= stopped;
+      `uvm_error_context("TILECOSIM", message, reporter)
+    endfunction
+
+    virtual function void on_error(string message);
+      `uvm_fatal_context("TILECOSIM", message, reporter)
+    endfunction
+  endclass
+
+  `uvm_analysis_imp_decl(_tick)
+
+  // Checks the items that it is sent, and gives the verdict in the check phase. Its options are the
+  // string "options" of the configuration database, then the +tilecosim_NAME=VALUE plusargs.
+  class tilecosim_scoreboard extends uvm_scoreboard;
+    `uvm_component_utils(tilecosim_scoreboard)
+
+    uvm_analysis_imp #(tilecosim_item, tilecosim_scoreboard) items;
+    // Optional. It gives the cycle count, the hang limit and reset.
+    uvm_analysis_imp_tick #(logic, tilecosim_scoreboard) ticks;
+    // Open from the build phase. Use it to load the model.
+    tilecosim_uvm_model cosim;
+    protected tilecosim_feed feed;
+
+    function new(string name, uvm_component parent);
+      super.new(name, parent);
+      items = new("items", this);
+      ticks = new("ticks", this);
+    endfunction
+
+    virtual function void build_phase(uvm_phase phase);
+      string options = "";
+      super.build_phase(phase);
+      void'(uvm_config_db#(string)::get(this, "", "options", options));
+      cosim = new(options, this);
+      feed  = new(cosim);
+    endfunction
+
+    virtual function void write(tilecosim_item item);
+      foreach (item.steps[i]) feed.put_step(item.steps[i], i < item.texts.size() ? item.texts[i] : "");
+      foreach (item.values[i]) feed.put_value(item.values[i]);
+      foreach (item.beats[i]) feed.put_beat(item.beats[i]);
+      foreach (item.closes[i]) feed.put_close(item.closes[i]);
+    endfunction
+
+    virtual function void write_tick(logic rst_n);
+      feed.tick(rst_n);
+    endfunction
+
+    virtual function void check_phase(uvm_phase phase);
+      super.check_phase(phase);
+      feed.finish();
+    endfunction
+
+    virtual function void final_phase(uvm_phase phase);
+      super.final_phase(phase);
+      cosim.close();
+    endfunction
+  endclass
+
+endpackage
