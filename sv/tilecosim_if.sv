@@ -13,6 +13,8 @@ interface tilecosim_if #(
   parameter int Beats  = 1,
   parameter int Closes = 1
 ) (
+  // Lint does not see the reads of a virtual interface.
+  // verilator lint_off UNUSEDSIGNAL
   input logic clk,
   input logic rst_n
 );
@@ -26,5 +28,6 @@ interface tilecosim_if #(
   // verilator lint_off UNDRIVEN
   string text[Steps];
   // verilator lint_on UNDRIVEN
+  // verilator lint_on UNUSEDSIGNAL
 
 endinterface

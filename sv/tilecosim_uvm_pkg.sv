@@ -1,12 +1,17 @@
 // tilecosim for UVM: a transaction, a monitor of tilecosim_if, and a scoreboard.
 `include "uvm_macros.svh"
 
+// It has no delays, so it suits a bench with any timescale or none.
+// verilator lint_off TIMESCALEMOD
 package tilecosim_uvm_pkg;
+  // verilator lint_on TIMESCALEMOD
   import uvm_pkg::*;
   import tilecosim_if_pkg::*;
 
   // What a DUT reported in one cycle. Any queue may be empty.
+  // verilator lint_off DECLFILENAME
   class tilecosim_item extends uvm_sequence_item;
+    // verilator lint_on DECLFILENAME
     `uvm_object_utils(tilecosim_item)
 
     step_t  steps[$];
@@ -28,6 +33,13 @@ package tilecosim_uvm_pkg;
       values = other.values;
       beats  = other.beats;
       closes = other.closes;
+    endfunction
+
+    virtual function bit do_compare(uvm_object rhs, uvm_comparer comparer);
+      tilecosim_item other;
+      if (!$cast(other, rhs)) return 0;
+      return super.do_compare(rhs, comparer) && steps == other.steps && texts == other.texts &&
+             values == other.values && beats == other.beats && closes == other.closes;
     endfunction
 
     virtual function string convert2string();
@@ -86,7 +98,7 @@ package tilecosim_uvm_pkg;
   // The model, speaking through UVM's reports.
   class tilecosim_uvm_model extends tilecosim_pkg::tilecosim;
     // The run has reached its error limit, or hung: nothing more will be checked.
-    bit stopped = 0;
+    bit has_stopped = 0;
     local uvm_report_object reporter;
 
     function new(string options, uvm_report_object owner);
@@ -95,7 +107,7 @@ package tilecosim_uvm_pkg;
     endfunction
 
     virtual function void on_mismatch(string message, bit stopped);
-      this.stopped |= stopped;
+      has_stopped |= stopped;
       `uvm_error_context("TILECOSIM", message, reporter)
     endfunction
 

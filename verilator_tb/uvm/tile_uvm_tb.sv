@@ -12,7 +12,9 @@ module tile_uvm_tb;
 
   tile_system u_system (.done_o(done));
 
+  // verilator lint_off DECLFILENAME
   class tile_test extends uvm_test;
+    // verilator lint_on DECLFILENAME
     `uvm_component_utils(tile_test)
 
     tilecosim_monitor #(bus_t) monitor;
@@ -37,11 +39,11 @@ module tile_uvm_tb;
       phase.raise_objection(this);
       scoreboard.cosim.write_memory(64'(sample_pkg::DataBase), u_system.data);
       scoreboard.cosim.load(u_system.program_file, "readmemh");
+      fork
+        forever @(posedge u_system.rst_n) scoreboard.cosim.write_reg("pc", u_system.boot_pc);
+      join_none
       // A hung unit is never done.
-      while (done !== 1'b1 && !scoreboard.cosim.stopped) begin
-        @(negedge monitor.bus.clk);
-        if (!monitor.bus.rst_n) scoreboard.cosim.write_reg("pc", u_system.boot_pc);
-      end
+      while (done !== 1'b1 && !scoreboard.cosim.has_stopped) @(negedge u_system.clk);
       phase.drop_objection(this);
     endtask
   endclass
