@@ -122,8 +122,7 @@ impl Arithmetic {
             Function::Log => Some(Approximate::Log),
             Function::Recip => Some(Approximate::Recip),
             Function::Rsqrt => Some(Approximate::Rsqrt),
-            Function::Div if loose => Some(Approximate::Div),
-            Function::Sqrt if loose => Some(Approximate::Sqrt),
+            Function::Div | Function::Sqrt if loose => Some(Approximate::OneUlp),
             _ => None,
         };
         Operation {

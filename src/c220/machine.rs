@@ -110,7 +110,7 @@ impl Core {
 
         let status = &mut self.regs[STATUS.0 as usize];
         let mut flags = status::update(status, raised, unit, pc, &self.choices);
-        step.own.status_changed = *status != before;
+        step.own.status_changed = status.surely_differs(before);
         step.own.status = Some(self.get(STATUS));
         if flags != Bits::default() {
             flags.unknown |= status::reserved(&self.choices);

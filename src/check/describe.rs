@@ -124,7 +124,8 @@ impl Image {
             return Element { at: Some(Hex(cell.at)), ..Element::new(cell, None, 8) };
         };
         let (row, col) = self.position(index);
-        let inputs = (!self.is_padding(index)).then(|| operands(expected, Some((row, col))));
+        let is_result = cell.expected.is_some() && !self.is_padding(index);
+        let inputs = is_result.then(|| operands(expected, Some((row, col))));
         Element {
             row: Some(row),
             col: Some(col),

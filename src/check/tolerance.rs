@@ -29,8 +29,7 @@ impl Tolerances {
             Some(Approximate::Log) => self.ulp_log,
             Some(Approximate::Recip) => self.ulp_recip,
             Some(Approximate::Rsqrt) => self.ulp_rsqrt,
-            // A machine marks these only under its own `one_ulp` setting.
-            Some(Approximate::Div | Approximate::Sqrt) => 1,
+            Some(Approximate::OneUlp) => 1,
         }
     }
 

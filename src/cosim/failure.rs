@@ -244,16 +244,17 @@ impl Scoreboard {
         mismatch
     }
 
-    /// Data that came before its step may be a late beat of the tag's previous instruction. If it
-    /// has no place in this one, or a reset cut that one off, that one is blamed, unless a
-    /// fault in this one reproduces the data.
+    /// Data that came before its step may be a late beat of the tag's previous instruction. That one
+    /// is blamed if a reset cut it off, or if the data has no place in this one and the DUT is not
+    /// known to report early. A cause that reproduces the data keeps the blame here.
     fn blame_earlier_use(&self, slot: &Slot, mismatch: &mut Mismatch) {
         let Some((site, how)) = self.last_use(slot.tag).filter(|_| slot.early) else { return };
         let only_stray = |finding: &check::Finding| {
             finding.elements.iter().all(|element| element.problem == Problem::Stray)
         };
-        let strays =
-            !mismatch.differences.is_empty() && mismatch.differences.iter().all(only_stray);
+        let strays = !self.reports_early
+            && !mismatch.differences.is_empty()
+            && mismatch.differences.iter().all(only_stray);
         let is_own_fault = mismatch.causes.iter().any(|cause| cause.reproduces);
         if !is_own_fault && (strays || self.cut_off.contains_key(&slot.tag)) {
             let (number, message) = (slot.number, &mismatch.message);

@@ -43,6 +43,8 @@ pub struct Scoreboard {
     pub trust_next_pc: bool,
     /// The instructions that the last reset cut off, by tag, until the tag is used again.
     pub cut_off: FxHashMap<u64, Site>,
+    /// An instruction has passed with data that came before its step.
+    pub reports_early: bool,
 
     pub setters: Setters,
     pub counts: Counts,
@@ -74,6 +76,7 @@ impl Scoreboard {
             firm: 0,
             trust_next_pc: false,
             cut_off: FxHashMap::default(),
+            reports_early: false,
             setters: Setters::default(),
             counts: Counts::default(),
             coverage: Coverage::default(),
@@ -155,12 +158,17 @@ impl Scoreboard {
         fill: impl FnOnce(&mut Effects) -> Result<()>,
     ) -> Result<()> {
         let id = self.slots.open(tag)?;
-        self.slots.held += bytes;
         let slot = &mut self.slots[id];
-        slot.held += bytes;
-        slot.early |= slot.stage == Stage::Unstepped;
-        fill(&mut slot.actual).map_err(|error| error.at(format_args!("tag {tag}")))?;
-        if slot.stage == Stage::Unstepped && !self.options.early_data {
+        let early = slot.stage == Stage::Unstepped;
+        if let Err(error) = fill(&mut slot.actual) {
+            if early && !slot.early {
+                self.slots.release(id);
+            }
+            return Err(error.at(format_args!("tag {tag}")));
+        }
+        (slot.held, slot.early) = (slot.held + bytes, slot.early | early);
+        self.slots.held += bytes;
+        if early && !self.options.early_data {
             self.fail_stale(id);
             self.slots.release(id);
         }
@@ -350,6 +358,7 @@ impl Scoreboard {
             self.coverage.sample(expected, &self.options.settings);
         }
         let differed = !found.differences.is_empty();
+        self.reports_early |= slot.early && !differed;
         if differed {
             let (waivers, operation) = (&mut self.options.waivers, expected.operation);
             waivers.apply(slot.pc, operation, &mut found.differences, &mut self.counts);

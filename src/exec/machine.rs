@@ -146,7 +146,7 @@ impl State {
             let before = self.system.status();
             self.system.raise(flags);
             effects.flags = Some(flags);
-            effects.status_changed = self.system.status() != before;
+            effects.status_changed = self.system.status().surely_differs(before);
         }
     }
 

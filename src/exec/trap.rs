@@ -182,7 +182,7 @@ impl State {
         }
         let before = self.system.status();
         self.system.core_state = self.context(system::ECSTATE);
-        step.own.status_changed = self.system.status() != before;
+        step.own.status_changed = self.system.status().surely_differs(before);
         Ok(tpc)
     }
 }

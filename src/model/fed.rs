@@ -112,6 +112,12 @@ impl Model {
                     .set_tile(name, overwritten(blank, data).map_err(|error| error.at(name))?)?;
             }
             Setup::TileData { name, data } => {
+                // Setting a hand alone would push a copy.
+                let name = &if name.trim().len() == 1 {
+                    format!("{}#1", name.trim())
+                } else {
+                    name.clone()
+                };
                 let tile = Arc::unwrap_or_clone(machine.tile(name)?);
                 machine.set_tile(name, overwritten(tile, data).map_err(|error| error.at(name))?)?;
             }

@@ -30,6 +30,14 @@ pub struct Bits {
     pub unknown: u64,
 }
 
+impl Bits {
+    /// Whether a bit that both know differs.
+    #[inline]
+    pub fn surely_differs(self, other: Self) -> bool {
+        (self.value ^ other.value) & !(self.unknown | other.unknown) != 0
+    }
+}
+
 impl From<u64> for Bits {
     fn from(value: u64) -> Self {
         Self { value, unknown: 0 }
@@ -144,7 +152,9 @@ impl Operation {
 crate::choice! {
     /// The functions that hardware approximates.
     pub enum Approximate {
-        Exp = "exp", Log = "log", Recip = "recip", Rsqrt = "rsqrt", Div = "div", Sqrt = "sqrt",
+        Exp = "exp", Log = "log", Recip = "recip", Rsqrt = "rsqrt",
+        /// Always gets one ULP, so a machine gives it only under a setting that asks for that.
+        OneUlp = "result",
     }
 }
 
@@ -171,7 +181,7 @@ pub struct Effects {
 
     // The rest describes the effects, and is given by the model alone.
     pub operation: Option<Operation>,
-    /// Whether `status` differs from the status before.
+    /// Whether `status` surely differs from the status before, so that the DUT must report it.
     pub status_changed: bool,
     /// The control register whose value went to `regs`.
     pub control_read: Option<Reg>,

@@ -120,7 +120,7 @@ impl<'a> Trial<'a> {
         let tolerances = &settings.tolerances;
         let allowed = match approximate {
             None => 0,
-            Some(Approximate::Div | Approximate::Sqrt) => 1,
+            Some(Approximate::OneUlp) => 1,
             Some(Approximate::Exp) => tolerances.ulp_exp,
             Some(Approximate::Log) => tolerances.ulp_log,
             Some(Approximate::Recip) => tolerances.ulp_recip,

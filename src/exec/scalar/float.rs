@@ -78,8 +78,6 @@ impl Float {
         match self {
             Self::Compute(num::Op::Exp) => Some(Approximate::Exp),
             Self::Compute(num::Op::Recip) => Some(Approximate::Recip),
-            Self::Compute(num::Op::Div) => Some(Approximate::Div),
-            Self::Compute(num::Op::Sqrt) => Some(Approximate::Sqrt),
             _ => None,
         }
     }

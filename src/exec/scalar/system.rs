@@ -109,7 +109,7 @@ impl State {
             }
             let before = self.system.status();
             self.system.write(address, new);
-            step.own.status_changed = self.system.status() != before;
+            step.own.status_changed = self.system.status().surely_differs(before);
         }
         if access != Access::WriteOnly {
             step.own.control_read = Some(names::system(address));

@@ -51,9 +51,14 @@ macro_rules! map {
     };
 }
 
-/// A function that hardware approximates. LinxISA's pages list integer types for it as well.
+/// A function of floats. LinxISA's pages list integer types for it as well.
+const fn exact_function(row: Row) -> Row {
+    row.types(THREE_FLOATS).wide_types(EIGHT_FLOATS).linx_types(SIXTEEN)
+}
+
+/// One that hardware approximates.
 const fn function(row: Row, approximate: Approximate) -> Row {
-    row.types(THREE_FLOATS).wide_types(EIGHT_FLOATS).linx_types(SIXTEEN).approximate(approximate)
+    exact_function(row).approximate(approximate)
 }
 
 const fn comparison(row: Row) -> Row {
@@ -73,7 +78,7 @@ pub const ROWS: &[Row] = &[
     map!("TADD", [Tile, Tile], Kernel(Add), NINE),
     map!("TSUB", [Tile, Tile], Kernel(Sub), NINE),
     map!("TMUL", [Tile, Tile], Kernel(Mul), SEVEN),
-    map!("TDIV", [Tile, Tile], Kernel(Div), SEVEN).approximate(Approximate::Div),
+    map!("TDIV", [Tile, Tile], Kernel(Div), SEVEN),
     map!("TREM", [Tile, Tile], REM, SEVEN),
     map!("TMAX", [Tile, Tile], Kernel(Max), NINE),
     map!("TMIN", [Tile, Tile], Kernel(Min), NINE),
@@ -90,12 +95,12 @@ pub const ROWS: &[Row] = &[
     function(map!("TEXP", [Tile], Kernel(Exp)), Approximate::Exp),
     function(map!("TLOG", [Tile], Kernel(Log)), Approximate::Log),
     function(map!("TRECIP", [Tile], Kernel(Recip)), Approximate::Recip),
-    function(map!("TSQRT", [Tile], Kernel(Sqrt)), Approximate::Sqrt),
+    exact_function(map!("TSQRT", [Tile], Kernel(Sqrt))),
     function(map!("TRSQRT", [Tile], Kernel(Rsqrt)), Approximate::Rsqrt),
     map!("TADDS", [Tile, Scalar], Kernel(Add), NINE),
     map!("TSUBS", [Tile, Scalar], Kernel(Sub), NINE),
     map!("TMULS", [Tile, Scalar], Kernel(Mul), SEVEN),
-    map!("TDIVS", [Tile, Scalar], Kernel(Div), SEVEN).approximate(Approximate::Div),
+    map!("TDIVS", [Tile, Scalar], Kernel(Div), SEVEN),
     map!("TREMS", [Tile, Scalar], REM, SEVEN),
     map!("TMAXS", [Tile, Scalar], Kernel(Max), NINE),
     map!("TMINS", [Tile, Scalar], Kernel(Min), NINE),
@@ -109,7 +114,7 @@ pub const ROWS: &[Row] = &[
     map!("TROWEXPANDADD", [Tile, PerRow], Kernel(Add)),
     map!("TROWEXPANDSUB", [Tile, PerRow], Kernel(Sub)),
     map!("TROWEXPANDMUL", [Tile, PerRow], Kernel(Mul)),
-    map!("TROWEXPANDDIV", [Tile, PerRow], Kernel(Div)).approximate(Approximate::Div),
+    map!("TROWEXPANDDIV", [Tile, PerRow], Kernel(Div)),
     map!("TROWEXPANDMAX", [Tile, PerRow], Kernel(Max)),
     map!("TROWEXPANDMIN", [Tile, PerRow], Kernel(Min)),
     widening(map!("TROWEXPANDEXPDIF", [Tile, PerRow], ExpDif)),
@@ -118,7 +123,7 @@ pub const ROWS: &[Row] = &[
     map!("TCOLEXPANDADD", [Tile, PerColumn], Kernel(Add)),
     map!("TCOLEXPANDSUB", [Tile, PerColumn], Kernel(Sub)),
     map!("TCOLEXPANDMUL", [Tile, PerColumn], Kernel(Mul)),
-    map!("TCOLEXPANDDIV", [Tile, PerColumn], Kernel(Div)).approximate(Approximate::Div),
+    map!("TCOLEXPANDDIV", [Tile, PerColumn], Kernel(Div)),
     map!("TCOLEXPANDMAX", [Tile, PerColumn], Kernel(Max)),
     map!("TCOLEXPANDMIN", [Tile, PerColumn], Kernel(Min)),
     widening(map!("TCOLEXPANDEXPDIF", [Tile, PerColumn], ExpDif)),
