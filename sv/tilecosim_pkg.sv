@@ -2,7 +2,8 @@
 // tilecosim.h documents each import.
 //
 // Every call of an import is a statement of its own: Verilator 5.006 evaluates one that stands in
-// a condition or a case more often than it should.
+// a condition or a case more often than it should. No argument is `ref`, since it also treats
+// those as outputs.
 //
 // It has no delays, so it suits a bench with any timescale or none.
 // verilator lint_off TIMESCALEMOD
@@ -365,7 +366,8 @@ package tilecosim_pkg;
 
     // Each expected byte of a channel by address, with its don't-care bits above it.
     function void predict_bytes(tilecosim_u64_t tag, int channel,
-                                ref bit [15:0] bytes[tilecosim_u64_t], input int unsigned index = 0);
+                                output bit [15:0] bytes[tilecosim_u64_t],
+                                input int unsigned index = 0);
       int status = TILECOSIM_OK;
       bytes.delete();
       for (int nth = 0; status == TILECOSIM_OK; nth++) begin
@@ -392,9 +394,9 @@ package tilecosim_pkg;
       write_bytes("", address, bytes);
     endfunction
 
-    // Fills all of `bytes`. Don't-care bits read as X.
-    function void read_memory(tilecosim_u64_t address, ref logic [7:0] bytes[]);
-      read_bytes("", address, bytes);
+    // Don't-care bits read as X.
+    function void read_memory(tilecosim_u64_t address, int length, output logic [7:0] bytes[]);
+      read_bytes("", address, length, bytes);
     endfunction
 
     function void write_reg(string name, tilecosim_u64_t value);
@@ -418,12 +420,11 @@ package tilecosim_pkg;
     endfunction
 
     // Makes `bytes` the whole tile. Don't-care bits read as X.
-    function void read_tile(string name, ref logic [7:0] bytes[]);
+    function void read_tile(string name, output logic [7:0] bytes[]);
       int unsigned size;
       int status = tilecosim_tile_size(handle, name, size);
       check(status);
-      bytes = new[size];
-      read_bytes(name, 0, bytes);
+      read_bytes(name, 0, size, bytes);
     endfunction
 
     function void volatile_memory(tilecosim_u64_t first, tilecosim_u64_t last);
@@ -455,10 +456,12 @@ package tilecosim_pkg;
       end
     endfunction
 
-    local function void read_bytes(string name, tilecosim_u64_t address, ref logic [7:0] bytes[]);
-      for (int first = 0; first < bytes.size(); first += TILECOSIM_BULK_BYTES) begin
+    local function void read_bytes(string name, tilecosim_u64_t address, int size,
+                                   output logic [7:0] bytes[]);
+      bytes = new[size];
+      for (int first = 0; first < size; first += TILECOSIM_BULK_BYTES) begin
         int status;
-        int length = piece(bytes.size(), first);
+        int length = piece(size, first);
         tilecosim_u64_t at = address + 64'(first);
         tilecosim_bulk_t data, unknown;
         if (name == "") status = tilecosim_read_memory(handle, at, length, data, unknown);

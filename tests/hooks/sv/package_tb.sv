@@ -17,7 +17,7 @@ module package_tb;
   endfunction
 
   function automatic void round_trip(int size, bit through_queue);
-    logic [7:0] array[] = new[size], queue[$], back[] = new[size + 1];
+    logic [7:0] array[] = new[size], queue[$], back[];
     tilecosim_u64_t address = 64'(size) << 24 | 64'(through_queue) << 20 | 'h1000;
     for (int i = 0; i < size; i++) begin
       array[i] = pattern(i);
@@ -25,7 +25,8 @@ module package_tb;
     end
     if (through_queue) cosim.write_memory(address, queue);
     else cosim.write_memory(address, array);
-    cosim.read_memory(address, back);
+    cosim.read_memory(address, size + 1, back);
+    require(back.size() == size + 1, "every byte is read");
     for (int i = 0; i < size; i++) require(back[i] == pattern(i), "memory reads back");
     require(back[size] == 0, "nothing is written past the end");
 
