@@ -35,6 +35,8 @@ pub struct Program {
     /// Each instruction, with its labels replaced by numbers, and its line.
     code: BTreeMap<u64, (Instruction, usize)>,
     data: Spans,
+    /// The address of each label.
+    pub labels: BTreeMap<String, u64>,
 }
 
 /// The first pass's work: where everything is.
@@ -74,7 +76,8 @@ impl Program {
                 return Err(place(number, Refusal { part: line, error }));
             }
         }
-        Ok(Self { entry, code, data: layout.data })
+        let labels = layout.labels.iter().map(|(&label, &at)| (label.into(), at)).collect();
+        Ok(Self { entry, code, data: layout.data, labels })
     }
 
     /// The address of the first instruction.

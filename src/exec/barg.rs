@@ -90,14 +90,20 @@ impl Barg {
         self.is(OPEN) && self.kind() <= kind::FLOATING
     }
 
+    /// `BARGSelectsBPCN`.
+    #[inline]
+    pub fn jumps(&self) -> bool {
+        match self.transfer() {
+            None | Some(Transfer::Fall) => false,
+            Some(Transfer::Cond) => self.is(TAKEN),
+            Some(_) => true,
+        }
+    }
+
     /// `BARGCommitPC`.
     #[inline]
     pub fn next_pc(&self, continuation: u64) -> u64 {
-        match self.transfer() {
-            None | Some(Transfer::Fall) => continuation,
-            Some(Transfer::Cond) if !self.is(TAKEN) => continuation,
-            Some(_) => self.bpcn,
-        }
+        if self.jumps() { self.bpcn } else { continuation }
     }
 
     /// `PackCurrentBARGControlWord`, which LSRGET reads.

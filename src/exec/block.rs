@@ -113,7 +113,12 @@ impl State {
     }
 
     pub(super) fn check_command_placement(&self, command: Command) -> Result<(), Stop> {
-        if command == Command::Stop || command.starts_block() {
+        // Where placement is loose, everything that ends a block may follow ACRC.
+        let stands_alone = command.is_template() || command == Command::Trace;
+        if command == Command::Stop
+            || command.starts_block()
+            || stands_alone && !self.profile.checks_placement
+        {
             return Ok(());
         }
         self.check_not_terminal()
@@ -296,8 +301,8 @@ impl State {
 
     /// Runs a template instruction, after committing a block that has something to commit.
     fn template(&mut self, step: &mut Step, run: impl Fn(&mut Self, &mut Effects) -> Flow) -> Flow {
-        let marks = barg::TRAPS_AFTER | barg::HAS_FIXUP | barg::LACKS_TARGET;
-        let acts = self.barg.next_pc(self.pc) != self.pc || self.barg.is(marks);
+        let marks = barg::TRAPS_AFTER | barg::HAS_FIXUP | barg::LACKS_TARGET | barg::TERMINAL;
+        let acts = self.barg.jumps() || self.barg.is(marks);
         if !self.settings.core.template_commits || !(acts || self.header.is_tile()) {
             return run(self, &mut step.own);
         }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::Error;
+use crate::record::Bits;
 
 crate::choice! {
     /// The specification's `FaultCode`, less the codes that no instruction raises.
@@ -38,6 +39,21 @@ impl FaultKind {
             Self::DataPage => 35,
             Self::SoftwareBreakpoint => 50,
             Self::Assert => 52,
+        }
+    }
+
+    /// The trap number in the LinxISA manual. A broken tile rule may be E_INST (0) or E_BLOCK (4).
+    pub fn manual_number(self) -> Bits {
+        match self {
+            Self::ExecutionStateCheck | Self::IllegalInstruction | Self::InstructionPc => 0.into(),
+            Self::DataAlignment | Self::DataPage => 1.into(),
+            Self::TileLegality | Self::TileAllocation | Self::BundleControl => {
+                Bits { value: 4, unknown: 4 }
+            }
+            Self::BundlePostCommit => Bits { value: 4, unknown: 0x3f },
+            Self::Assert => 15.into(),
+            Self::ServiceRequest => 16.into(),
+            Self::SoftwareBreakpoint => 17.into(),
         }
     }
 

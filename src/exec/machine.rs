@@ -93,10 +93,14 @@ impl State {
     #[inline]
     fn execute(&mut self, op: &Op, step: &mut Step) -> Flow {
         step.own.operation = Some(Operation::named(op.decoded.form.mnemonic));
-        match op.action {
+        let flow = match op.action {
             Action::Scalar(scalar) => self.scalar(scalar, op, step),
             Action::Command(command) => self.command(command, op, step),
+        };
+        if op.destinations[1] != 0 && self.profile.double_write_is_open {
+            self.registers.blur_double_write(&mut step.own);
         }
+        flow
     }
 
     /// What a word that does not decode raises.

@@ -1,9 +1,11 @@
 //! What varies between machines: the rules of a revision, and the user's settings.
 
+use std::ops::RangeInclusive;
+
 use super::scalar::Modifier;
 use super::{FaultKind, Stop};
 use crate::isa::Revision;
-use crate::num::DType;
+use crate::num::{DType, Rounding};
 
 crate::choice! {
     /// Whether a core retires the block start that follows a taken branch.
@@ -66,6 +68,11 @@ crate::choice! {
     pub enum ScalarFp8 { E4M3 = "E4M3", E5M2 = "E5M2" }
 }
 
+crate::choice! {
+    /// Whose numbers the traps have.
+    pub enum TrapNumbers { Pto = "pto", Manual = "manual" }
+}
+
 crate::group! {
     /// The open points of LinxISA's scalar instructions.
     pub struct LinxCoreChoices {
@@ -75,6 +82,13 @@ crate::group! {
         /// The format of the scalar type `fb`, which the instruction pages call only FP8. E4M3 is
         /// the first of the two that B.DATR lists.
         scalar_fp8: ScalarFp8 = ScalarFp8::E4M3,
+        /// Whether FNE and FNES are true when an operand is a NaN. The manual writes only `!=`, and
+        /// in PTO they are false.
+        fne_of_nan: bool = false,
+        /// The numbers of the traps: those of `pto`, or the table on the `manual`'s TRAPNO page.
+        /// Upstream's machine-readable register list has PTO's, as has the rest of the model's trap
+        /// handling.
+        trap_numbers: TrapNumbers = TrapNumbers::Pto,
     }
 }
 
@@ -92,10 +106,22 @@ pub struct Profile {
     pub integer_results: &'static [i8],
     /// Whether E4M3 in the tables above stands for the `scalar_fp8` setting.
     pub fp8_is_open: bool,
-    /// REV reverses units within each group, not the bytes of one field.
-    pub reverses_groups: bool,
-    /// HL.BFI takes a start and a length, not a first and a last bit.
-    pub inserts_by_length: bool,
+    /// The modes that codes 0 to 3 of CORE_STATE's rounding field select.
+    pub rounding_modes: [Rounding; 4],
+    /// The mnemonics that mean something else here, and the name of the row that each one takes.
+    pub variants: &'static [(&'static str, &'static str)],
+    /// Whether an atomic of this name and size extends the old value with its sign.
+    pub atomic_is_signed: fn(&str, u8) -> bool,
+    /// Ordinary loads and stores may be misaligned. Atomics may not, even an SC that would fail.
+    pub allows_misalignment: bool,
+    /// Of two results for one register, hardware may keep either.
+    pub double_write_is_open: bool,
+    /// The highest ring that may use its own context registers. Ring 0 may use every ring's.
+    pub last_manager_ring: u8,
+    /// Other addresses of system registers, as (alias, address).
+    pub register_aliases: &'static [(u32, u32)],
+    /// The system registers that the model lacks, less their ring.
+    pub unmodelled_registers: &'static [RangeInclusive<u32>],
     pub longest_mset: u64,
     /// IND and ICALL go to the candidate target of the block before, not to their own SETC.TGT.
     pub inherits_indirect_target: bool,
@@ -112,10 +138,21 @@ impl Profile {
             Revision::Linx056 => &LINX_0_56,
         }
     }
+
+    /// The row that gives a mnemonic, less its `C.` or `HL.`, its meaning.
+    pub fn variant<'a>(&self, name: &'a str) -> &'a str {
+        self.variants.iter().find(|variant| variant.0 == name).map_or(name, |variant| variant.1)
+    }
+
+    /// The alignment of an ordinary access of this size.
+    #[inline]
+    pub fn alignment(&self, bytes: u64) -> u64 {
+        if self.allows_misalignment { 1 } else { bytes }
+    }
 }
 
 static PTO_0_58_3: Profile = {
-    use {DType::*, Modifier::*};
+    use {DType::*, Modifier::*, Rounding::*};
     Profile {
         arithmetic_modifiers: [SignedWord, UnsignedWord, Negate, Plain],
         quotient_by_zero: 0,
@@ -139,8 +176,14 @@ static PTO_0_58_3: Profile = {
         ],
         integer_results: &[64, 32, 16, 8, 4, 2, 1, 1, -64, -32, -16, -8, -4, -2, -1],
         fp8_is_open: false,
-        reverses_groups: false,
-        inserts_by_length: false,
+        rounding_modes: [Rne, Rdn, Rup, Rtz],
+        variants: &[],
+        atomic_is_signed: |_, bytes| bytes == 4,
+        allows_misalignment: false,
+        double_write_is_open: false,
+        last_manager_ring: 0,
+        register_aliases: &[],
+        unmodelled_registers: &[],
         longest_mset: 63,
         inherits_indirect_target: true,
         checks_placement: true,
@@ -149,7 +192,7 @@ static PTO_0_58_3: Profile = {
 };
 
 static LINX_0_56: Profile = {
-    use {DType::*, Modifier::*};
+    use {DType::*, Modifier::*, Rounding::*};
     Profile {
         arithmetic_modifiers: [Plain, SignedWord, UnsignedWord, Negate],
         quotient_by_zero: u64::MAX,
@@ -157,8 +200,21 @@ static LINX_0_56: Profile = {
         float_results: &[Some(Fp64), Some(Fp32), Some(Fp16), Some(E4M3)],
         integer_results: &[64, 32, 16, 8, -64, -32, -16, -8],
         fp8_is_open: true,
-        reverses_groups: true,
-        inserts_by_length: true,
+        rounding_modes: [Rne, Rtz, Rdn, Rup],
+        variants: &[
+            ("REV", "REV.GROUPS"),
+            ("BFI", "BFI.LENGTH"),
+            ("MULUW", "MULUW.ZEXT"),
+            ("CCAT", "CCAT.ROTATE"),
+            ("CCATW", "CCATW.ROTATE"),
+            ("DC.ZVA", "DC.ZVA.STORE"),
+        ],
+        atomic_is_signed: |name, _| name.starts_with('L') && !name.contains(".UM"),
+        allows_misalignment: true,
+        double_write_is_open: true,
+        last_manager_ring: 1,
+        register_aliases: &[(0x11, super::system::CYCLE)],
+        unmodelled_registers: &[0x800..=0x8ff, 0xf0b..=0xf0e],
         longest_mset: u64::MAX,
         inherits_indirect_target: false,
         checks_placement: false,

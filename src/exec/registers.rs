@@ -80,6 +80,19 @@ impl Registers {
         effects.regs.push(RegWrite { reg, bits, home: reg });
     }
 
+    /// If both of an instruction's results went to one register, leaves open which it kept.
+    #[cold]
+    pub fn blur_double_write(&mut self, effects: &mut Effects) {
+        if let [first, second] = &mut effects.regs[..]
+            && first.home == second.home
+        {
+            let open = first.bits.unknown | first.bits.value ^ second.bits.value;
+            second.bits.unknown |= open;
+            first.bits.unknown = second.bits.unknown;
+            self.set(second.reg.0 as u8, second.bits);
+        }
+    }
+
     /// Moves a queue's entries back by one, dropping the oldest.
     #[inline]
     fn age(&mut self, newest: u8) {

@@ -19,7 +19,7 @@ const TIME: u32 = 0x10;
 pub const CORE_STATE: u32 = 0x20;
 const VERSION: u32 = 0x23;
 const TILE_CAPACITY: u32 = 0x27;
-const CYCLE: u32 = 0xc00;
+pub const CYCLE: u32 = 0xc00;
 // From here on each ring has a bank of its own, at `ring << 12`.
 pub const ECSTATE: u32 = 0xf00;
 pub const EVBASE: u32 = 0xf01;
@@ -200,13 +200,14 @@ impl System {
     }
 
     /// Faults unless the current ring may read the register, write it, or both.
-    pub fn check(&self, address: u32, wanted: Access) -> Result<(), Stop> {
+    pub fn check(&self, address: u32, wanted: Access, last_manager: u8) -> Result<(), Stop> {
         let illegal = FaultKind::IllegalInstruction;
         let Some((access, name)) = describe(address).filter(|found| found.0 != Hidden) else {
             return Err(illegal.because(format_args!("there is no system register {address:#x}")));
         };
         let ring = self.ring();
-        if address >= ECSTATE && ring != 0 {
+        let is_own = ring <= last_manager && address >> 12 == u32::from(ring);
+        if address >= ECSTATE && ring != 0 && !is_own {
             return Err(illegal.because(format_args!("{name} needs ring 0, not ring {ring}")));
         }
         match access {

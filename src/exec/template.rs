@@ -65,7 +65,7 @@ impl State {
         }
         for n in done.unwrap_or(0)..count {
             self.progress = Some(n);
-            self.settings.core.check_access(slot(n), 8, 8)?;
+            self.settings.core.check_access(slot(n), 8, self.profile.alignment(8))?;
             check_target(target)?;
             if frame == Frame::Entry {
                 self.store(slot(n), 8, self.registers.bits(register(n)), effects);

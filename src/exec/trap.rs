@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::barg::{self, Barg, kind};
 use super::machine::{Flow, State};
+use super::profile::TrapNumbers;
 use super::registers::{RA, T1};
 use super::system::{self, banked};
 use super::{Fault, FaultKind, Stop};
@@ -12,6 +13,8 @@ use crate::{Error, Result};
 
 /// The trap number of an interrupt.
 const INTERRUPT: u64 = 44;
+/// E_ISSR of the LinxISA manual.
+const ILLEGAL_SSR: u64 = 62;
 // Fields of TRAPNO.
 const ASYNCHRONOUS: u64 = 1 << 63;
 const ARGUMENT_VALID: u64 = 1 << 62;
@@ -38,10 +41,19 @@ impl State {
         if !keeps {
             self.save(ring, resume);
         }
-        let number = fault.kind.number();
-        let status = ARGUMENT_VALID | u64::from(fault.cause) << CAUSE_SHIFT | number;
-        self.enter(ring, status, argument, argument, step);
-        let (cause, argument) = (number.into(), argument.into());
+        let names_register = step.own.operation.is_some_and(|it| it.name.contains("SSR"));
+        let cause = match self.settings.linx_core.trap_numbers {
+            TrapNumbers::Pto => fault.kind.number().into(),
+            TrapNumbers::Manual
+                if names_register && fault.kind == FaultKind::IllegalInstruction =>
+            {
+                ILLEGAL_SSR.into()
+            }
+            TrapNumbers::Manual => fault.kind.manual_number(),
+        };
+        let value = ARGUMENT_VALID | u64::from(fault.cause) << CAUSE_SHIFT | cause.value;
+        self.enter(ring, Bits { value, ..cause }, argument, argument, step);
+        let argument = argument.into();
         step.own.trap = Some(Trap { cause, argument, kind: fault.kind.name(), rule: fault.rule });
     }
 
@@ -72,7 +84,7 @@ impl State {
             (status, fallback, kind) = (status | ASYNCHRONOUS, self.pc, "Interrupt");
         }
         self.save(ring, self.pc);
-        self.enter(ring, status, argument, fallback, step);
+        self.enter(ring, status.into(), argument, fallback, step);
         let (cause, argument) = (number.into(), argument.into());
         step.own.trap = Some(Trap { cause, argument, kind, rule: "injected by the bench".into() });
         Ok(())
@@ -106,7 +118,7 @@ impl State {
     }
 
     /// Closes the block, whose state is saved, and goes to the vector; to `fallback` if it is zero.
-    fn enter(&mut self, ring: u8, status: u64, argument: u64, fallback: u64, step: &mut Step) {
+    fn enter(&mut self, ring: u8, status: Bits, argument: u64, fallback: u64, step: &mut Step) {
         if std::mem::take(&mut self.header).is_tile() {
             step.ended_block = true;
             step.block.clear();

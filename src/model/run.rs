@@ -14,6 +14,7 @@ use crate::{Error, Result, c220, file};
 const MAX_MEMORY_BYTES: u64 = 2 << 30;
 /// `acrc 1`, the system call. Its number is in x1, and its argument in a0.
 const SYSTEM_CALL: u64 = 0x0010_302b;
+const C_BSTOP: Instruction = Instruction::Word { value: 0, bytes: 2 };
 const X1: Reg = Reg(21);
 const A0: Reg = Reg(2);
 /// The numbers of `exit` and `exit_group`.
@@ -63,7 +64,14 @@ impl Runner {
             Some(revision) => {
                 Ok(Self::new(settings, Program::load(path, revision)?, Code::Words(revision)))
             }
-            None => Self::assemble(settings, &file::read_text(path)?, &path.display().to_string()),
+            None => {
+                let (bytes, name) = (file::read(path)?, path.display().to_string());
+                if bytes.starts_with(&object::elf::ELFMAG) {
+                    return Err(Error::usage("c220 runs assembly text, not an ELF file").at(name));
+                }
+                let source = file::text(&bytes).map_err(|error| error.at(&name))?;
+                Self::assemble(settings, source, &name)
+            }
         }
     }
 
@@ -79,7 +87,8 @@ impl Runner {
         let text = c220::Program::parse(source, name)?;
         let data = text.data().runs().map(|run| Segment::new(run.at, run.bytes.into()));
         let segments = data.collect::<Result<_>>()?;
-        let program = Program { entry: Some(text.entry()), segments, ..Program::default() };
+        let (entry, symbols) = (Some(text.entry()), text.labels.clone());
+        let program = Program { entry, segments, symbols, code: Vec::new() };
         Ok(Self::new(settings, program, Code::Text(text)))
     }
 
@@ -111,7 +120,11 @@ impl Runner {
             })?;
             (self.steps, self.last_pc) = (self.steps + 1, pc);
             observe(pc, &instruction, &step)?;
-            if let Some(trap) = step.own.trap.take_if(|_| !self.has_handler()) {
+            if let Some(mut trap) = step.own.trap.take_if(|_| !self.has_handler()) {
+                if matches!(instruction, Instruction::Word { value: SYSTEM_CALL, .. }) {
+                    let number = self.machine.reg(X1)?;
+                    trap.rule += &format!("; system call {number} has no handler and is no exit");
+                }
                 return Ok(End::Trap(trap));
             }
             if matches!(self.code, Code::Text(_)) && c220::is_end(&step) {
@@ -145,32 +158,31 @@ impl Runner {
                 return Ok(text.fetch(pc).cloned().ok_or(end));
             }
         };
-        let word = exec::fetch(revision, self.machine.memory(), pc);
         if !self.program.is_code(pc) {
-            if !self.program.code.iter().any(|range| range.end == pc) {
-                return Ok(Err(End::Strayed));
-            }
-            // The zeros after the code are a C.BSTOP, which commits a block that is still open.
-            if self.machine.reg(names::BSTATE)? == 0 {
-                return Ok(Err(End::Finished));
-            }
-            return Ok(word.filter(|word| word.0 == 0).map(instruction).ok_or(End::Strayed));
+            return self.past_the_code(pc);
         }
-        let word = word.ok_or_else(|| {
+        let word = exec::fetch(revision, self.machine.memory(), pc).ok_or_else(|| {
             Error::unmodelled(format_args!("the instruction at {pc:#x} has unknown bits"))
         })?;
         if word.0 == SYSTEM_CALL && EXITS.contains(&self.machine.reg(X1)?) {
             return Ok(Err(End::Exit(self.machine.reg(A0)?)));
         }
-        Ok(Ok(instruction(word)))
+        Ok(Ok(Instruction::Word { value: word.0, bytes: word.1 }))
+    }
+
+    /// The end of the code acts as a C.BSTOP for a block that is still open.
+    fn past_the_code(&self, pc: u64) -> Result<Result<Instruction, End>> {
+        let is_end = |pc| self.program.code.iter().any(|range| range.end == pc);
+        let has_stopped = is_end(self.last_pc) && pc == self.last_pc.wrapping_add(2);
+        Ok(match is_end(pc) {
+            true if self.machine.reg(names::BSTATE)? != 0 => Ok(C_BSTOP),
+            true => Err(End::Finished),
+            false => Err(if has_stopped { End::Finished } else { End::Strayed }),
+        })
     }
 
     /// Whether the ring that has just taken a trap has a vector.
     fn has_handler(&self) -> bool {
         self.isa.revision().is_some() && exec::trap_vector(&*self.machine) != 0
     }
-}
-
-fn instruction((value, bytes): (u64, u8)) -> Instruction {
-    Instruction::Word { value, bytes }
 }

@@ -104,6 +104,17 @@ impl Isa {
         names::reg_named(name).ok_or_else(missing)
     }
 
+    /// The register, and its copy in each other PE.
+    pub fn in_every_pe(self, reg: Reg) -> impl Iterator<Item = Reg> {
+        let pes = if self == Self::Pto && reg.0 < self.general_registers() { 4 } else { 1 };
+        (0..pes).map(move |pe| names::gpr(pe, reg.0))
+    }
+
+    /// How many registers, from number 0, are general ones.
+    pub fn general_registers(self) -> u32 {
+        if self.revision().is_some() { 24 } else { 32 }
+    }
+
     /// The fields of the sticky status.
     pub fn status_fields(self) -> &'static [StatusField] {
         if self.revision().is_some() { FLAGS } else { c220::STATUS_FIELDS }

@@ -5,7 +5,6 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tilecosim::exec::names;
 use tilecosim::file::Lines;
 use tilecosim::machine::Machine;
 use tilecosim::model::{self, Settings};
@@ -111,23 +110,17 @@ enum Answer {
     },
 }
 
-/// How many registers are general ones, and how many PEs have them.
-fn general_registers(isa: Isa) -> (u32, u32) {
-    if isa.revision().is_some() { (24, 4) } else { (32, 1) }
-}
-
 impl Program {
     fn machine(&self, settings: &Settings) -> Result<Box<dyn Machine>> {
         let mut machine = model::machine(settings);
-        let (count, pes) = general_registers(settings.isa);
+        let isa = settings.isa;
         machine.set_pc(self.pc.map_or(0, |pc| pc.0));
-        for (name, value) in &self.gpr {
-            match name.parse().map(Reg).or_else(|_| settings.isa.reg_named(name))? {
-                Reg(index) if index < count => {
-                    (0..pes).try_for_each(|pe| machine.set_reg(names::gpr(pe, index), value.0))?;
-                }
-                reg => machine.set_reg(reg, value.0)?,
-            }
+        let named = |(name, value): (&String, &Number)| {
+            Ok((name.parse().map(Reg).or_else(|_| isa.reg_named(name))?, value.0))
+        };
+        // In order of number, so that a register of one PE overrides that of all four.
+        for (reg, value) in self.gpr.iter().map(named).collect::<Result<BTreeMap<_, _>>>()? {
+            isa.in_every_pe(reg).try_for_each(|reg| machine.set_reg(reg, value))?;
         }
         for Bytes { addr, hex, unknown } in &self.mem {
             if !unknown.is_empty() && unknown.len() != hex.len() {
@@ -162,7 +155,7 @@ impl Program {
             }
         }
         let mut gpr = BTreeMap::new();
-        for index in 0..general_registers(isa).0 {
+        for index in 0..isa.general_registers() {
             let value = machine.reg(Reg(index))?;
             if value != before.reg(Reg(index))? {
                 gpr.insert(index, Number(value));

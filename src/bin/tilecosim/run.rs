@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tilecosim::model::{End, Runner, Settings};
-use tilecosim::program::Segment;
+use tilecosim::program::{Format, Segment};
 use tilecosim::record::{Run, Setup};
 use tilecosim::text::{self, Hex};
 use tilecosim::trace::{Event, Header, Writer};
@@ -61,7 +61,13 @@ fn each<'a, T>(
 }
 
 fn address(runner: &Runner, text: &str) -> Result<u64> {
-    runner.program.symbols.get(text.trim()).map_or_else(|| text::number(text), |&at| Ok(at))
+    match runner.program.symbols.get(text.trim()) {
+        Some(&at) => Ok(at),
+        None if text.trim().starts_with(|first: char| first.is_alphabetic() || first == '_') => {
+            Err(Error::usage(format_args!("the program has no label {}", text::quoted(text))))
+        }
+        None => text::number(text),
+    }
 }
 
 struct Dump<'a> {
@@ -112,20 +118,23 @@ impl Args {
             runner.program.segments.push(segment);
             Ok(())
         })?;
+        let mut setups = Vec::new();
         each(("--set", "REG=VALUE"), &self.set, |name, value| {
             let (value, machine) = (address(runner, value)?, &mut runner.machine);
             if text::same_name(name, "pc") {
                 machine.set_pc(value);
-                return Ok(Setup::Pc(Hex(value)));
-            }
-            if text::same_name(name, "status") {
+            } else if text::same_name(name, "status") {
                 machine.set_status(value);
-                return Ok(Setup::Status(Hex(value)));
+                setups.push(Setup::Status(Hex(value)));
+            } else {
+                for reg in isa.in_every_pe(isa.reg_named(name)?) {
+                    machine.set_reg(reg, value)?;
+                    setups.push(Setup::Reg { number: reg.0, value: Hex(value) });
+                }
             }
-            let reg = isa.reg_named(name)?;
-            machine.set_reg(reg, value)?;
-            Ok(Setup::Reg { number: reg.0, value: Hex(value) })
-        })
+            Ok(())
+        })?;
+        Ok(setups)
     }
 }
 
@@ -216,6 +225,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
             writer.write(&Event::Finish {})?;
         }
         writer.flush()?;
+    }
+    // The two revisions can share an ELF machine number, so the file cannot say which it needs.
+    let is_elf = Format::of_name(&args.program) == Some(Format::Elf);
+    if is_elf && args.target.isa.is_none() && !end.as_ref().is_ok_and(End::is_success) {
+        eprintln!("tilecosim: note: this ran as {}; --isa names another target", settings.isa);
     }
     let end = end?;
     dumps.iter().try_for_each(|dump| dump.write(&runner))?;

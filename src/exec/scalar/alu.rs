@@ -144,6 +144,7 @@ fn row(name: &str, is_pair: bool) -> Option<(Function, Spread)> {
         "MULW" | "MULUW" | "MADDW" => {
             row(Carry, single!(|a, b, c, _| word(a.wrapping_mul(b).wrapping_add(c))))
         }
+        "MULUW.ZEXT" => row(Carry, single!(|a, b, _, _| a.wrapping_mul(b) & ones(32))),
         "MIADD" => row(Carry, single!(|a, b, _, op| a.wrapping_add(b.wrapping_mul(op.literal)))),
         "MISUB" => row(Carry, single!(|a, b, _, op| a.wrapping_sub(b.wrapping_mul(op.literal)))),
         "DIV" => row(All, divide::<64, true, false>),
@@ -160,6 +161,12 @@ fn row(name: &str, is_pair: bool) -> Option<(Function, Spread)> {
         }
         "CCATW" => row(Bitwise, |a, b, _, op| {
             word_halves((a << 32 | b & ones(32)).unbounded_shr(op.literal as u32))
+        }),
+        "CCAT.ROTATE" => row(Bitwise, |a, b, _, op| {
+            halves((u128::from(b) << 64 | u128::from(a)).rotate_left(op.literal as u32))
+        }),
+        "CCATW.ROTATE" => row(Bitwise, |a, b, _, op| {
+            word_halves((b << 32 | a & ones(32)).rotate_left(op.literal as u32))
         }),
         "BXU" => row(Bitwise, single!(|a, _, _, op| field(a, op.imms, op))),
         "BXS" => {
@@ -197,14 +204,14 @@ fn row(name: &str, is_pair: bool) -> Option<(Function, Spread)> {
 
 pub fn template(form: &Form, name: &str, profile: &Profile) -> Option<Template> {
     use Modifier::*;
-    let (function, spread) = row(name, form.has(Field::RegDst1))?;
-    let mut template = scalar(match name {
-        "REV" if profile.reverses_groups => Scalar::ReverseGroups,
-        "BFI" if profile.inserts_by_length => Scalar::InsertByLength,
-        _ => Scalar::Alu(function, spread),
-    });
+    let (function, spread) = match name {
+        "REV.GROUPS" => return Some(scalar(Scalar::ReverseGroups)),
+        "BFI.LENGTH" => return Some(scalar(Scalar::InsertByLength)),
+        _ => row(name, form.has(Field::RegDst1))?,
+    };
+    let mut template = scalar(Scalar::Alu(function, spread));
     template.has_literal =
-        spread == Spread::Shift || matches!(name, "MIADD" | "MISUB" | "CCAT" | "CCATW");
+        spread == Spread::Shift || matches!(name, "MIADD" | "MISUB") || name.starts_with("CCAT");
     template.literal = profile.quotient_by_zero;
     if form.has(Field::SrcRType) {
         let logical = |modifier| if modifier == Negate { Invert } else { modifier };

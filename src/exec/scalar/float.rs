@@ -8,6 +8,7 @@ use crate::exec::profile::{Negated, ScalarFp8};
 use crate::exec::tile::ALL_FLAGS;
 use crate::exec::{FaultKind, Stop};
 use crate::isa::Field;
+use crate::model::Settings;
 use crate::num::{self, DType, Env, Flagged, Flags, Rounding};
 use crate::record::{Approximate, Bits, Effects, Operand, Operation};
 
@@ -87,7 +88,7 @@ impl Float {
         types: (DType, DType),
         [a, b, c]: [u64; 3],
         env: &Env,
-        negated: Negated,
+        settings: &Settings,
     ) -> Flagged {
         let (source, result) = types;
         let sign = 1 << (source.bits() - 1);
@@ -99,10 +100,11 @@ impl Float {
             Self::Compare { op, signals } => {
                 let ordered = !num::is_nan(source, a) && !num::is_nan(source, b);
                 let Flagged { value, flags } = num::compute(op, source, [a, b, c], env);
-                (flags | Flags::NV.when(signals && !ordered)).with(value & u64::from(ordered))
+                let kept = u64::from(ordered || settings.linx_core.fne_of_nan);
+                (flags | Flags::NV.when(signals && !ordered)).with(value & kept)
             }
             Self::Fused { subtracts, negates } => {
-                let early = negates && negated == Negated::Operands;
+                let early = negates && settings.core.fnmadd_negates == Negated::Operands;
                 let operands = [a ^ sign_if(early), b, c ^ sign_if(early != subtracts)];
                 let Flagged { value, flags } = num::compute(num::Op::Fma, source, operands, env);
                 flags.with(value ^ sign_if(negates && !early && !num::is_nan(source, value)))
@@ -165,15 +167,13 @@ impl State {
         let (source, result) = self.float_types(float, op)?;
         let rounding = match (float, self.system.core_state.value >> MODE_SHIFT & 7) {
             (Float::ToInteger(rounding), _) => rounding,
-            (_, 1) => Rounding::Rdn,
-            (_, 2) => Rounding::Rup,
-            (_, 3) => Rounding::Rtz,
+            (_, code @ ..4) => self.profile.rounding_modes[code as usize],
             _ => Rounding::Rne,
         };
         let [a, b, c, _] = op.sources.map(|it| self.registers.bits(it).masked(source.mask()));
         let env = self.settings.env(rounding, false);
-        let (values, negated) = ([a.value, b.value, c.value], self.settings.core.fnmadd_negates);
-        let Flagged { value, flags } = float.apply((source, result), values, &env, negated);
+        let values = [a.value, b.value, c.value];
+        let Flagged { value, flags } = float.apply((source, result), values, &env, &self.settings);
 
         let unknown = a.unknown | b.unknown | c.unknown != 0;
         let bits = Bits::computed(value, unknown).rewired(|bits| match result {

@@ -5,12 +5,13 @@ use crate::exec::Stop;
 use crate::exec::bits::{extend, ones};
 use crate::exec::machine::{State, steered};
 use crate::exec::op::{Op, Template};
+use crate::exec::profile::Profile;
 use crate::exec::registers::T1;
 use crate::isa::{Field, Form};
 use crate::record::{Bits, Effects};
 
 /// LR reserves the line of this size that holds its address.
-const LINE_BYTES: u64 = 64;
+pub const LINE_BYTES: u64 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
@@ -51,11 +52,14 @@ enum Update {
 pub struct Atomic {
     update: Update,
     bytes: u8,
+    signed: bool,
 }
 
-pub fn template(form: &Form, name: &str) -> Option<Template> {
+pub fn template(form: &Form, name: &str, profile: &Profile) -> Option<Template> {
     let Some(action) = form.param("action") else {
-        return atomic(form.handler, name).map(|atomic| scalar(Scalar::Atomic(atomic)));
+        let (update, bytes) = atomic(form.handler, name)?;
+        let signed = (profile.atomic_is_signed)(name, bytes);
+        return Some(scalar(Scalar::Atomic(Atomic { update, bytes, signed })));
     };
     let is = |key, value| form.param(key) == Some(value);
     let number = |key| form.param(key).and_then(|value| value.parse().ok()).unwrap_or(0);
@@ -89,12 +93,13 @@ pub fn template(form: &Form, name: &str) -> Option<Template> {
     Some(template)
 }
 
-fn atomic(handler: &str, name: &str) -> Option<Atomic> {
+/// What an atomic does, and to how many bytes.
+fn atomic(handler: &str, name: &str) -> Option<(Update, u8)> {
     let update = match handler {
         "LoadReserved" => Update::Reserve,
         "StoreConditional" => Update::Conditional,
         "CompareAndSwap" => Update::CompareAndSwap,
-        "ExecuteScalarDMACopy64" => return Some(Atomic { update: Update::Line, bytes: 64 }),
+        "ExecuteScalarDMACopy64" => return Some((Update::Line, LINE_BYTES as u8)),
         "AtomicReadModifyWrite" if name.starts_with("SWAP") => Update::Swap,
         // Sign extension keeps the unsigned order too.
         "AtomicReadModifyWrite" => Update::Combine(match name.split_once('.')?.1 {
@@ -111,7 +116,7 @@ fn atomic(handler: &str, name: &str) -> Option<Atomic> {
         _ => return None,
     };
     let size = if let Update::Combine(_) = update { &name[1..2] } else { &name[name.len() - 1..] };
-    Some(Atomic { update, bytes: 1 << "BHWD".find(size)? })
+    Some((update, 1 << "BHWD".find(size)?))
 }
 
 fn little_endian(bytes: &[u8]) -> u64 {
@@ -194,14 +199,17 @@ impl State {
     ) -> Result<(), Stop> {
         let [base, offset, data @ ..] = op.sources;
         let address_mask = 1 << base | 1 << offset;
-        let base = if access.from_pc { self.pc & !3 } else { self.registers.value(base) };
+        // The pc is rounded down to the unit of the offset.
+        let pc = self.pc >> op.shift << op.shift;
+        let base = if access.from_pc { pc } else { self.registers.value(base) };
         let sum = base.wrapping_add(op.right(self.registers.value(offset)));
         let (first, size) = (if access.post_index { base } else { sum }, u64::from(access.bytes));
         let address = |element: u8| first.wrapping_add(u64::from(element) * size);
         if access.direction != Direction::Prefetch {
             self.check_known(address_mask, "the address")?;
+            let alignment = self.profile.alignment(size);
             for element in 0..access.count {
-                self.settings.core.check_access(address(element), size, size)?;
+                self.settings.core.check_access(address(element), size, alignment)?;
             }
         }
         let sum = Bits::computed(sum, self.registers.unknown & address_mask != 0);
@@ -233,7 +241,7 @@ impl State {
         op: &Op,
         effects: &mut Effects,
     ) -> Result<(), Stop> {
-        let Atomic { update, bytes } = atomic;
+        let Atomic { update, bytes, signed } = atomic;
         let [left, right, third, _] = op.sources;
         let (size, width, choices) = (u64::from(bytes), 8 * u32::from(bytes), self.settings.core);
         let is_conditional = matches!(update, Update::Conditional);
@@ -248,7 +256,7 @@ impl State {
             }
             Update::Conditional => {
                 let succeeds = self.reservation.take() == Some(at & !(LINE_BYTES - 1));
-                if succeeds {
+                if succeeds || self.profile.allows_misalignment && at % size != 0 {
                     choices.check_access(at, size, size)?;
                     self.store(at, bytes, self.registers.bits(left), effects);
                 }
@@ -276,7 +284,7 @@ impl State {
             Update::Reserve => self.reservation = Some(at & !(LINE_BYTES - 1)),
             _ => {}
         }
-        let result = old.rewired(|bits| extend(bits, width, bytes == 4));
+        let result = old.rewired(|bits| extend(bits, width, signed));
         self.registers.write(op.destinations[0], result, effects);
         Ok(())
     }

@@ -95,7 +95,7 @@ fn condition(name: &str) -> Option<(Condition, Modifier)> {
 /// The template of a scalar form.
 pub fn template(form: &Form, profile: &Profile) -> Option<Template> {
     let compressed = form.mnemonic.starts_with("C.");
-    let name = form.mnemonic.trim_start_matches("C.").trim_start_matches("HL.");
+    let name = profile.variant(form.mnemonic.trim_start_matches("C.").trim_start_matches("HL."));
     let comparing = |action: fn(Condition) -> Scalar| {
         let (condition, last) = condition(name.split_once('.')?.1)?;
         Some(Template { modifiers: Modifier::with_last(last), ..scalar(action(condition)) })
@@ -111,9 +111,11 @@ pub fn template(form: &Form, profile: &Profile) -> Option<Template> {
         "SetReturnAddress" => Template { scale: 1, destination: RA, ..scalar(Scalar::AddToPc) },
         "SetCommitTarget" => scalar(Scalar::SetTarget { once: compressed }),
         "ExecuteLocalStateRegisterGet" => scalar(Scalar::BlockRegister),
-        _ => memory::template(form, name)
+        _ => memory::template(form, name, profile)
             .or_else(|| float::Float::of(name).map(|float| scalar(Scalar::Float(float))))
-            .or_else(|| system::Request::of(form).map(|request| scalar(Scalar::System(request))))
+            .or_else(|| {
+                system::Request::of(form, name).map(|request| scalar(Scalar::System(request)))
+            })
             .or_else(|| alu::template(form, name, profile))?,
     };
     if compressed && template.destination == 0 && !form.has(Field::RegDst) {

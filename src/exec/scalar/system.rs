@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use super::memory::LINE_BYTES;
+use crate::Error;
 use crate::exec::bits::extend;
 use crate::exec::machine::{Flow, State, steered};
 use crate::exec::op::Op;
@@ -22,14 +24,16 @@ pub enum Request {
     Fence,
     /// Cache maintenance, events and waits, which change nothing that the model holds.
     Hint,
+    /// LinxISA's DC.ZVA.
+    ZeroLine,
     FlushTlb,
     FlushTlbAddress,
     FlushTlbSpace,
 }
 
 impl Request {
-    pub fn of(form: &Form) -> Option<Self> {
-        Some(match (form.handler, form.mnemonic) {
+    pub fn of(form: &Form, name: &str) -> Option<Self> {
+        Some(match (form.handler, name) {
             ("ExecuteSystemRegisterGet" | "ExecuteCompressedSystemRegisterGet", _) => {
                 Self::Register(Access::ReadOnly)
             }
@@ -40,6 +44,7 @@ impl Request {
             (_, "ACRE") => Self::Return,
             (_, "ASSERT") => Self::Assert,
             (_, "FENCE.D" | "FENCE.I") => Self::Fence,
+            (_, "DC.ZVA.STORE") => Self::ZeroLine,
             (_, "TLB.IALL") => Self::FlushTlb,
             (_, "TLB.IV" | "TLB.IAV") => Self::FlushTlbAddress,
             (_, "TLB.IA") => Self::FlushTlbSpace,
@@ -78,6 +83,11 @@ impl State {
                 return Err(FaultKind::Assert.because("the operand is zero"));
             }
             Request::Fence => self.reservation = None,
+            Request::ZeroLine => {
+                let line = self.known(source, "the address")? & !(LINE_BYTES - 1);
+                self.settings.core.check_access(line, LINE_BYTES, 1)?;
+                self.store_bytes(line, &[0; LINE_BYTES as usize], &[], &mut step.own);
+            }
             Request::FlushTlb | Request::FlushTlbAddress | Request::FlushTlbSpace if ring != 0 => {
                 return Err(illegal(format_args!("it needs ring 0, not ring {ring}")));
             }
@@ -100,8 +110,13 @@ impl State {
     }
 
     fn system_register(&mut self, access: Access, op: &Op, step: &mut Step) -> Result<(), Stop> {
-        let address = op.immediate as u32;
-        self.system.check(address, access)?;
+        let (profile, encoded) = (self.profile, op.immediate as u32);
+        if profile.unmodelled_registers.iter().any(|range| range.contains(&(encoded & 0xfff))) {
+            return Err(Error::unmodelled(format_args!("system register {encoded:#x}")).into());
+        }
+        let alias = profile.register_aliases.iter().find(|alias| alias.0 == encoded);
+        let address = alias.map_or(encoded, |alias| alias.1);
+        self.system.check(address, access, profile.last_manager_ring)?;
         let (old, new) = (self.system.get(address), self.registers.bits(op.sources[0]));
         if access != Access::ReadOnly {
             if address == CORE_STATE && new.unknown & !FLAGS != 0 {
