@@ -13,18 +13,16 @@ from typing import Any
 
 UPSTREAM = Path(__file__).resolve().parent.parent.parent / "shared/upstream/pto-0.58.3"
 
-# Each type's DataType code and width in bits.
+# Each type's name, DataType code and width in bits.
+TYPE_TABLE = """
+    FP64:0:64 FP32:1:32 TF32:2:32 HF32:3:32 FP16:4:16 BF16:5:16 HiF8:6:8 E4M3:7:8
+    E5M2:8:8 E3M2:9:8 E2M3:10:8 E2M1X2:11:4 E1M2X2:12:4 E8M0:13:8 HiF4X2:14:4
+    S64:16:64 S32:17:32 S16:18:16 S8:19:8 S4X2:20:4
+    U64:24:64 U32:25:32 U16:26:16 U8:27:8 U4X2:28:4
+"""
 TYPES = {
     name: (int(code), int(bits))
-    for name, code, bits in (
-        entry.split(":")
-        for entry in """
-            FP64:0:64 FP32:1:32 TF32:2:32 HF32:3:32 FP16:4:16 BF16:5:16 HiF8:6:8 E4M3:7:8
-            E5M2:8:8 E3M2:9:8 E2M3:10:8 E2M1X2:11:4 E1M2X2:12:4 E8M0:13:8 HiF4X2:14:4
-            S64:16:64 S32:17:32 S16:18:16 S8:19:8 S4X2:20:4
-            U64:24:64 U32:25:32 U16:26:16 U8:27:8 U4X2:28:4
-        """.split()
-    )
+    for name, code, bits in (entry.split(":") for entry in TYPE_TABLE.split())
 }
 NO_TYPE = 31
 FAMILIES = {"TLSU": 0x11181, "TEPL": 0x19181, "CUBE": 0x31181}
