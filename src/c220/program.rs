@@ -119,6 +119,10 @@ fn is_label(word: &str) -> bool {
 
 impl<'a> Layout<'a> {
     fn line(&mut self, line: &'a str, number: usize) -> Result<(), Refusal<'a>> {
+        // Read as one line, everything after the first comment would be lost.
+        if let Some(at) = line.trim_end().find('\r') {
+            return parse::refuse(&line[at..], "a line ends in CR alone; save it with LF or CRLF");
+        }
         let mut rest = uncommented(line);
         if rest.starts_with('#') {
             return Ok(());

@@ -99,6 +99,7 @@ fn a_bad_program_is_refused_with_line_and_column() {
         ("a: NOP\na: NOP", "p.s:2:1: the name `a` is taken"),
         (".data\n.byte 1, 256", "p.s:2:10: `256` does not fit 8 bits"),
         (".data 0x2ffff\n.half 1", "p.s:2:7: rule V0: the buffer ends at 0x30000"),
+        ("NOP ; a\rEND", "p.s:1:8: a line ends in CR alone; save it with LF or CRLF"),
         ("// nothing", "p.s: no instructions"),
     ] {
         assert_eq!(Program::parse(source, "p.s").unwrap_err().to_string(), message);
