@@ -180,7 +180,9 @@ impl Scoreboard {
             return;
         }
         let (isa, none) = (self.isa(), &Effects::default());
-        let findings = differences.iter().map(|one| check::describe(isa, none, one)).collect();
+        let mut findings: Vec<_> =
+            differences.iter().map(|one| check::describe(isa, none, one)).collect();
+        self.mention_trap(&mut findings[0], self.timeline.end().saturating_sub(1));
         let mut mismatch = Mismatch::of(isa, self.slots[id].site(), None, findings);
         mismatch.block.extend(self.line(input));
         self.record(mismatch, self.timeline.end());
@@ -210,6 +212,16 @@ impl Scoreboard {
         self.record(mismatch, slot.first);
     }
 
+    /// Says so if the input at `position` trapped, and the finding is about something else.
+    fn mention_trap(&self, finding: &mut check::Finding, position: Position) {
+        if let Some((at, trap)) = &self.last_trap
+            && *at == position
+            && finding.kind != check::Effect::Trap
+        {
+            finding.message += &format!("; the model raised {}: {}", trap.kind, trap.rule);
+        }
+    }
+
     fn explained(&self, slot: &Slot, differences: &[Difference]) -> Mismatch {
         let (isa, settings) = (self.isa(), &self.options.settings);
         let inputs: Vec<_> = self.timeline.inputs(slot.origin()..=slot.last).cloned().collect();
@@ -233,7 +245,9 @@ impl Scoreboard {
             }
             finding
         });
-        let mut mismatch = Mismatch::of(isa, slot.site(), detailed.operation, findings.collect());
+        let mut findings: Vec<_> = findings.collect();
+        self.mention_trap(&mut findings[0], slot.last);
+        let mut mismatch = Mismatch::of(isa, slot.site(), detailed.operation, findings);
         mismatch.causes = match &capsule {
             Some((capsule, case)) => {
                 capsule.attach_to(&mut mismatch);

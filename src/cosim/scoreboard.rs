@@ -16,7 +16,7 @@ use super::slot::{SlotId, Slots, Stage};
 use super::timeline::{Position, Timeline};
 use crate::check::{self, Counts, Difference, Effect, Kind, Mismatch, Rules, Site};
 use crate::model::{self, Input, Model};
-use crate::record::{Bits, Channel, Effects, Field, Instruction, Run, Setup, Step};
+use crate::record::{Bits, Channel, Effects, Field, Instruction, Run, Setup, Step, Trap};
 use crate::stimulus::Coverage;
 use crate::{Error, Result};
 
@@ -45,6 +45,8 @@ pub struct Scoreboard {
     pub cut_off: FxHashMap<u64, Site>,
     /// An instruction has passed with data that came before its step.
     pub reports_early: bool,
+    /// The model's last trap and its place, which explain a mismatch where traps are not observed.
+    pub last_trap: Option<(Position, Trap)>,
 
     pub setters: Setters,
     pub counts: Counts,
@@ -77,6 +79,7 @@ impl Scoreboard {
             trust_next_pc: false,
             cut_off: FxHashMap::default(),
             reports_early: false,
+            last_trap: None,
             setters: Setters::default(),
             counts: Counts::default(),
             coverage: Coverage::default(),
@@ -267,6 +270,9 @@ impl Scoreboard {
         let slot = &mut self.slots[id];
         if let Err(error) = self.timeline.feed(input.clone(), &mut slot.step) {
             return self.fail_model(self.slots[id].site(), Some((id, &input)), &error);
+        }
+        if let Some(trap) = &slot.step.own.trap {
+            self.last_trap = Some((slot.first, trap.clone()));
         }
         if let Some(warning) = slot.step.warning.take() {
             self.warn(id, &warning);

@@ -96,6 +96,19 @@ fn a_trap_that_the_dut_does_not_take_names_the_rule() {
 }
 
 #[test]
+fn a_trap_is_named_even_if_traps_are_not_observed() {
+    let add = block("TADD S32", (4, 8, 8), "B.IOT t#1, t#1, mask=1000, last, ->u<128B>");
+    let mut bench = Bench::new("observe=tile max_errors=2", &(add + SCALARS));
+    bench.tile("t", "type=FP32 rows=4 cols=8", &[0; 128]);
+    bench.block(1);
+    bench.data(1, TILE, 0, &[0; 128]);
+    assert_eq!((bench.complete(1), bench.issue(2)), (Ok(Status::Mismatch), Status::Mismatch));
+    let run = bench.end();
+    assert_eq!([&run.mismatches[0]["kind"], &run.mismatches[1]["kind"]], ["tile", "pc"]);
+    run.mismatches.iter().for_each(|mismatch| assert_says(mismatch, &["t#1 holds FP32"]));
+}
+
+#[test]
 fn an_undelivered_byte_fails() {
     let (mut bench, sums) = doubling("", "");
     bench.block(1);

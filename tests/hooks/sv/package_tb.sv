@@ -19,6 +19,7 @@ module package_tb;
   function automatic void round_trip(int size, bit through_queue);
     logic [7:0] array[] = new[size], queue[$], back[];
     tilecosim_u64_t address = 64'(size) << 24 | 64'(through_queue) << 20 | 'h1000;
+    queue.delete();  // Under Verilator 5.006 it outlives the call.
     for (int i = 0; i < size; i++) begin
       array[i] = pattern(i);
       queue.push_back(pattern(i));
