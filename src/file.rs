@@ -92,6 +92,11 @@ impl Lines {
         Self { reader, name: name.display().to_string(), number: 0, line: Vec::new() }
     }
 
+    /// The file's name, for messages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// `FILE:LINE` of the line last read.
     pub fn place(&self) -> String {
         format!("{}:{}", self.name, self.number)

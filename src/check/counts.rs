@@ -36,6 +36,13 @@ impl Observed {
     pub fn has(self, effect: Effect) -> bool {
         self.0 >> effect as u16 & 1 == 1
     }
+
+    /// The same, with one kind put in or left out.
+    #[inline]
+    #[must_use]
+    pub fn with(self, effect: Effect, observed: bool) -> Self {
+        Self(self.0 & !(1 << effect as u16) | u16::from(observed) << effect as u16)
+    }
 }
 
 impl Value for Observed {

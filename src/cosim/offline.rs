@@ -1,11 +1,17 @@
 //! Makes a trace's calls again, so that a recorded run gets the verdict of the live one.
 
 use super::{Cosim, Status};
-use crate::check::{Kind, Mismatch};
+use crate::check::{Kind, Mismatch, Observed};
 use crate::trace::{Event, Reader};
 use crate::{Error, ErrorKind, Result};
 
 impl Cosim {
+    /// Changes the kinds of effect that are required from now on, and returns the earlier ones.
+    #[doc(hidden)]
+    pub fn observe(&mut self, observed: Observed) -> Observed {
+        std::mem::replace(&mut self.board.rules.observed, observed)
+    }
+
     /// Makes the call that an event records.
     #[doc(hidden)]
     pub fn apply(&mut self, event: Event) -> Result<Status> {

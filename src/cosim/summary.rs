@@ -50,6 +50,11 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// A run that has just started.
+    pub fn new(options: &super::Options) -> Self {
+        Self::of(&Scoreboard::new(options.clone()), false)
+    }
+
     pub(super) fn of(board: &Scoreboard, finished: bool) -> Self {
         let (options, (reason, message)) = (&board.options, board.first_failure.clone().unzip());
         Self {

@@ -6,7 +6,7 @@ mod settings;
 mod target;
 
 pub use fed::{Input, Model, take_block};
-pub use run::{End, Runner};
+pub use run::{End, Runner, SYSTEM_CALL};
 pub use settings::Settings;
 pub use target::{StatusField, machine};
 

@@ -13,7 +13,7 @@ use crate::{Error, Result, c220, file};
 /// The memory that a run may write before it is stopped.
 const MAX_MEMORY_BYTES: u64 = 2 << 30;
 /// `acrc 1`, the system call. Its number is in x1, and its argument in a0.
-const SYSTEM_CALL: u64 = 0x0010_302b;
+pub const SYSTEM_CALL: u64 = 0x0010_302b;
 const C_BSTOP: Instruction = Instruction::Word { value: 0, bytes: 2 };
 const X1: Reg = Reg(21);
 const A0: Reg = Reg(2);
