@@ -10,6 +10,8 @@ pub mod check;
 #[doc(hidden)]
 pub mod cosim;
 #[doc(hidden)]
+pub mod diff;
+#[doc(hidden)]
 pub mod exec;
 #[doc(hidden)]
 pub mod explain;
@@ -19,6 +21,8 @@ pub mod file;
 pub mod isa;
 #[doc(hidden)]
 pub mod kernel;
+#[doc(hidden)]
+pub mod linxcore;
 #[doc(hidden)]
 pub mod machine;
 #[doc(hidden)]

@@ -43,6 +43,25 @@ pub fn quoted(text: &str) -> String {
     format!("`{}{}`", shown.escape_debug(), if shown.len() < text.len() { "…" } else { "" })
 }
 
+/// A count with its noun: `1 row`, `2 rows`.
+pub fn plural(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Text with its control characters spelled out, since XML has no way to hold them and a terminal
+/// would obey them.
+pub fn printable(text: &str) -> String {
+    let hidden = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {
+        if hidden(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
+        shown
+    })
+}
+
 /// A bit pattern or an address. Files hold it as a hex string, since many readers of JSON round
 /// large numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,7 +12,7 @@ use crate::check::{Kind, Mismatch, OperationInfo, Problem};
 use crate::cosim::{MISMATCH_FILE, Summary};
 
 /// Shapes of damage that one bug shows under some data and not under other.
-const BY_CHANCE: [&str; 4] = ["bit_flipped", "one_row", "one_col", "approximation"];
+const BY_CHANCE: [&str; 4] = ["bit_flipped", "one_row", "one_column", "approximation"];
 
 /// What went wrong, without the address, step and data, which differ from seed to seed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

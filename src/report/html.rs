@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Bucket, Report, Run, State, markup, plural};
+use super::{Bucket, Covered, Report, Run, State, markup, plural};
 use crate::check::Tally;
 
 const STYLE: &str = include_str!("page.css");
@@ -32,6 +32,18 @@ fn runs<'a>(out: &mut Formatter, runs: impl Iterator<Item = &'a Run>) -> fmt::Re
     table(out, "runs", ["Folder", "Test", "Seed", "Steps", "Message"], rows)
 }
 
+fn coverage(out: &mut Formatter, Covered { isa, bins, holes }: &Covered) -> fmt::Result {
+    let count = plural(holes.list.len() as u64, "hole");
+    writeln!(out, "<h2>Coverage of {isa}</h2><p>{holes}.</p><details><summary>{count}</summary>")?;
+    table(out, "holes", ["Hole"], holes.list.iter().map(|hole| [hole.to_string()]))?;
+    writeln!(out, "</details><details><summary>What ran</summary>")?;
+    let rows = bins
+        .bins()
+        .map(|(case, hits)| [case.to_string(), hits.runs.to_string(), hits.elements.to_string()]);
+    table(out, "figures", ["Case", "Runs", "Elements"], rows)?;
+    writeln!(out, "</details>")
+}
+
 impl Report {
     pub fn html(&self) -> impl Display {
         fmt::from_fn(|out| {
@@ -57,6 +69,7 @@ impl Report {
                 }
             }
             self.sums(out)?;
+            self.coverage.iter().try_for_each(|covered| coverage(out, covered))?;
             writeln!(out, "</body></html>")
         })
     }

@@ -12,9 +12,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::Result;
 use crate::check::{Counts, Waiver, WaiverUse};
 use crate::cosim::{Summary, Verdict};
+use crate::model::Settings;
+use crate::stimulus::{Coverage, Holes, Limits};
+use crate::text::{plural, printable};
+use crate::{Isa, Result};
 pub use bucket::{Bucket, Reproducer};
 pub use gather::expected_jobs;
 pub use run::{Run, State};
@@ -33,7 +36,17 @@ pub struct Report {
     pub buckets: Vec<Bucket>,
     pub waivers: Vec<WaiverUse>,
     pub warnings: Vec<String>,
+    /// For each target whose runs recorded coverage.
+    pub coverage: Vec<Covered>,
     pub runs: Vec<Run>,
+}
+
+/// The merged coverage of one target.
+#[derive(Debug, Serialize)]
+pub struct Covered {
+    pub isa: Isa,
+    pub bins: Coverage,
+    pub holes: Holes,
 }
 
 /// What the results add up to.
@@ -44,12 +57,21 @@ struct Sums {
     waivers: BTreeMap<Waiver, u64>,
     /// How many runs gave each warning.
     warnings: BTreeMap<String, u64>,
+    /// The first run's settings decide which cases are legal.
+    coverage: BTreeMap<Isa, (Settings, Coverage)>,
 }
 
 impl Sums {
     fn add(&mut self, summary: Summary) {
         self.steps = self.steps.saturating_add(summary.steps);
         self.counts.merge(&summary.counts);
+        if let Some(coverage) = &summary.coverage {
+            let first = || {
+                let settings = Settings::recorded(summary.isa, &summary.settings);
+                (settings.unwrap_or(Settings::new(summary.isa)), Coverage::default())
+            };
+            self.coverage.entry(summary.isa).or_insert_with(first).1.merge(coverage);
+        }
         for WaiverUse { waiver, used } in summary.waivers {
             let total = self.waivers.entry(waiver).or_default();
             *total = total.saturating_add(used);
@@ -62,8 +84,8 @@ impl Sums {
 
 impl Report {
     /// Reads every run under `roots`. Each of `expected` is the folder or the test name of a run
-    /// that must be among them.
-    pub fn gather(roots: &[PathBuf], expected: &[String]) -> Result<Self> {
+    /// that must be among them. Only a case within `limits` can be a hole in the coverage.
+    pub fn gather(roots: &[PathBuf], expected: &[String], limits: &Limits) -> Result<Self> {
         let (found, mut sums) = (gather::search(roots), Sums::default());
         let read = |folder: &PathBuf| {
             let (run, summary) = Run::read(folder);
@@ -79,7 +101,11 @@ impl Report {
         let passed = !runs.is_empty() && totals[&State::Passed] == runs.len();
         let warnings = sums.warnings.into_iter();
         let warnings = warnings.map(|(text, runs)| format!("{text} ({})", plural(runs, "run")));
+        let covered = |(isa, (settings, bins)): (Isa, (Settings, Coverage))| {
+            Ok(Covered { isa, holes: bins.holes(&settings, limits)?, bins })
+        };
         Ok(Self {
+            coverage: sums.coverage.into_iter().map(covered).collect::<Result<_>>()?,
             format: "tilecosim-report",
             version: 1,
             verdict: if passed { Verdict::Pass } else { Verdict::Fail },
@@ -106,24 +132,6 @@ impl Report {
     fn runs_in(&self, state: State) -> impl Iterator<Item = &Run> {
         self.runs.iter().filter(move |run| run.state == state)
     }
-}
-
-fn plural(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Text with its control characters spelled out, since XML has no way to hold them and a terminal
-/// would obey them.
-fn printable(text: &str) -> String {
-    let hidden = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
-    text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {
-        if hidden(c) {
-            shown.extend(c.escape_default())
-        } else {
-            shown.push(c)
-        }
-        shown
-    })
 }
 
 /// Text for an element, or for an attribute in double quotes, of HTML or XML.

@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::{Report, State, plural, printable};
+use super::{Covered, Report, State, plural, printable};
 
 /// How many lines a list has where the rest would say nothing new.
 const SAMPLE: usize = 10;
+const HOLES: usize = 40;
 
 /// The first `most` items, a line each, and a count of the others.
 fn list(out: &mut String, items: impl Iterator<Item: Display>, most: usize) -> fmt::Result {
@@ -53,7 +54,11 @@ impl Report {
                 )?,
             }
         }
-        list(out, self.warnings.iter().map(|warning| format!("warning: {warning}")), SAMPLE)
+        list(out, self.warnings.iter().map(|warning| format!("warning: {warning}")), SAMPLE)?;
+        self.coverage.iter().try_for_each(|Covered { isa, holes, .. }| {
+            write!(out, "\n\ncoverage of {isa}: {holes}")?;
+            list(out, holes.list.iter().map(|hole| format!("hole: {hole}")), HOLES)
+        })
     }
 }
 

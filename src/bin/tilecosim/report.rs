@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tilecosim::Error;
 use tilecosim::cosim::Verdict;
 use tilecosim::report::{Report, expected_jobs};
+use tilecosim::stimulus::Limits;
 
 use crate::common::{Exit, Outcome, print};
 
@@ -27,6 +28,8 @@ pub struct Args {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten, next_help_heading = "What the DUT has, for the holes in the coverage")]
+    limits: Limits,
 }
 
 fn save(path: Option<&Path>, document: impl Display) -> tilecosim::Result<()> {
@@ -36,7 +39,7 @@ fn save(path: Option<&Path>, document: impl Display) -> tilecosim::Result<()> {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let expected = args.expect.as_deref().map(expected_jobs).transpose()?;
-    let report = Report::gather(&args.folders, &expected.unwrap_or_default())?;
+    let report = Report::gather(&args.folders, &expected.unwrap_or_default(), &args.limits)?;
     // Neither a closed pipe nor a file that cannot be written costs the other forms.
     let junit = save(args.junit.as_deref(), report.junit());
     let html = save(args.html.as_deref(), report.html());
