@@ -255,8 +255,8 @@ package tilecosim_pkg;
     function void step(logic [63:0] tag, logic [63:0] pc, logic [63:0] word,
                        tilecosim_u64_t cycle = 0);
       int status;
-      require_known("the tag or pc of a step", $isunknown({tag, pc}));
-      require_known("the word of a step", $isunknown(word));
+      if ($isunknown({tag, pc})) refuse_unknown("the tag or pc of a step");
+      if ($isunknown(word)) refuse_unknown("the word of a step");
       status = tilecosim_step(handle, tag, pc, word, cycle);
       check(status);
     endfunction
@@ -264,7 +264,7 @@ package tilecosim_pkg;
     function void step_text(logic [63:0] tag, logic [63:0] pc, string text,
                             tilecosim_u64_t cycle = 0);
       int status;
-      require_known("the tag or pc of a step", $isunknown({tag, pc}));
+      if ($isunknown({tag, pc})) refuse_unknown("the tag or pc of a step");
       status = tilecosim_step_text(handle, tag, pc, text, cycle);
       check(status);
     endfunction
@@ -275,7 +275,7 @@ package tilecosim_pkg;
                          logic [63:0] store_address = 0, logic [7:0] store_strobe = 0,
                          logic [63:0] store_data = 0, logic [63:0] flags = 0,
                          tilecosim_u64_t cycle = 0);
-      require_known("reg_valid", $isunknown(reg_valid));
+      if ($isunknown(reg_valid)) refuse_unknown("reg_valid");
       step(RetireTag, pc, word, cycle);
       if (reg_valid) compare_reg(RetireTag, number, value);
       if (store_strobe !== 0) begin
@@ -289,7 +289,7 @@ package tilecosim_pkg;
     function void compare_reg(logic [63:0] tag, logic [31:0] number, logic [63:0] value);
       int status;
       tilecosim_u64_t unknown = unknown_bits(value);
-      require_known("the tag or number of a register write", $isunknown({tag, number}));
+      if ($isunknown({tag, number})) refuse_unknown("the tag or number of a register write");
       status = tilecosim_compare_reg(handle, tag, number, value, unknown);
       check(status);
     endfunction
@@ -298,7 +298,7 @@ package tilecosim_pkg;
     function void compare(logic [63:0] tag, int field, logic [63:0] value);
       int status;
       tilecosim_u64_t unknown = unknown_bits(value);
-      require_known("the tag of a value", $isunknown(tag));
+      if ($isunknown(tag)) refuse_unknown("the tag of a value");
       status = tilecosim_compare(handle, tag, field, value, unknown);
       check(status);
     endfunction
@@ -311,7 +311,9 @@ package tilecosim_pkg;
       int status;
       tilecosim_beat_t unknown = '0;
       if ($isunknown(data)) unknown = ~(tilecosim_beat_t'(data) | tilecosim_beat_t'(~data));
-      require_known("the tag, address or strobe of a beat", $isunknown({tag, address, strobe}));
+      if ($isunknown({tag, address, strobe})) begin
+        refuse_unknown("the tag, address or strobe of a beat");
+      end
       status = tilecosim_compare_beat(handle, tag, channel, index, address, strobe, data, unknown);
       check(status);
     endfunction
@@ -335,14 +337,14 @@ package tilecosim_pkg;
 
     function void complete(logic [63:0] tag);
       int status;
-      require_known("a completed tag", $isunknown(tag));
+      if ($isunknown(tag)) refuse_unknown("a completed tag");
       status = tilecosim_complete(handle, tag);
       check(status);
     endfunction
 
     function void cancel(logic [63:0] tag);
       int status;
-      require_known("a cancelled tag", $isunknown(tag));
+      if ($isunknown(tag)) refuse_unknown("a cancelled tag");
       status = tilecosim_cancel(handle, tag);
       check(status);
     endfunction
@@ -480,8 +482,8 @@ package tilecosim_pkg;
       return ~(tilecosim_u64_t'(value) | tilecosim_u64_t'(~value));
     endfunction
 
-    local function void require_known(string what, bit is_unknown);
-      if (is_unknown) fail({"X or Z in ", what});
+    local function void refuse_unknown(string what);
+      fail({"X or Z in ", what});
     endfunction
   endclass
 

@@ -277,7 +277,7 @@ impl Comparer<'_> {
             tally.not_observed += length;
             return;
         }
-        let masked = |run: Run| run.unknown.iter().filter(|&&mask| mask == 0xff).count() as u64;
+        let masked = |run: Run| memchr::memchr_iter(0xff, run.unknown).count() as u64;
         let masked = expected.clone().map(masked).sum::<u64>();
         tally.masked += masked;
         tally.compared += length - masked;

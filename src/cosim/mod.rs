@@ -93,7 +93,7 @@ impl Cosim {
         self.retire(tag, pc, self.isa().text(text), cycle)
     }
 
-    #[inline]
+    #[inline(always)]
     fn retire(
         &mut self,
         tag: u64,
@@ -233,7 +233,7 @@ impl Cosim {
 
     /// Makes one call on the scoreboard. The trace goes on after the run has stopped, so that it
     /// can be checked again under other settings.
-    #[inline]
+    #[inline(always)]
     fn call(
         &mut self,
         event: impl FnOnce() -> Event,
@@ -248,7 +248,7 @@ impl Cosim {
         self.conclude(event, stopped)
     }
 
-    #[inline]
+    #[inline(always)]
     fn conclude(&mut self, event: impl FnOnce() -> Event, stopped: bool) -> Result<Status> {
         if let Some(trace) = &mut self.trace {
             trace.write(&event()).map_err(|error| self.lose_trace(error))?;

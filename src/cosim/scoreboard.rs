@@ -95,7 +95,7 @@ impl Scoreboard {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, tag: u64, pc: u64, instruction: Instruction, cycle: u64) -> Result<()> {
         let id = self.slots.open(tag)?;
         let slot = &mut self.slots[id];
@@ -188,7 +188,9 @@ impl Scoreboard {
             )));
         };
         self.slots.complete(id);
-        if self.slots[id].stage == Stage::Ready && !self.awaited.contains(&id) {
+        if self.slots[id].stage == Stage::Ready
+            && (self.awaited.is_empty() || !self.awaited.contains(&id))
+        {
             self.judge(id);
         }
         self.advance();
@@ -198,6 +200,12 @@ impl Scoreboard {
     /// Judges the awaited instructions that are complete, and runs the queue until it must wait.
     #[inline]
     pub fn advance(&mut self) {
+        if !self.awaited.is_empty() || !self.queue.is_empty() || self.timeline.wants_checkpoint() {
+            self.catch_up();
+        }
+    }
+
+    fn catch_up(&mut self) {
         while !self.stopped {
             if let Some(&id) = self.awaited.front() {
                 if !self.slots[id].completed {
@@ -268,12 +276,13 @@ impl Scoreboard {
             return;
         }
         let slot = &mut self.slots[id];
-        if let Err(error) = self.timeline.feed(input.clone(), &mut slot.step) {
+        if let Err(error) = self.timeline.model.feed(&input, &mut slot.step) {
             return self.fail_model(self.slots[id].site(), Some((id, &input)), &error);
         }
         if let Some(trap) = &slot.step.own.trap {
             self.last_trap = Some((slot.first, trap.clone()));
         }
+        self.timeline.keep(input, &slot.step);
         if let Some(warning) = slot.step.warning.take() {
             self.warn(id, &warning);
         }

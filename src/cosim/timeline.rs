@@ -30,6 +30,9 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(model: Model) -> Self {
+        // Dropping a checkpoint frees many tiles at once. glibc would return them to the kernel and
+        // fault them in again, unless it has seen a larger block freed (mallopt(3)).
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
         let checkpoints = [(0, model.fork())].into();
         Self { model, inputs: VecDeque::new(), start: 0, checkpoints, work: 0 }
     }
@@ -44,6 +47,13 @@ impl Timeline {
     #[inline]
     pub fn feed(&mut self, input: Input, step: &mut Step) -> Result<()> {
         self.model.feed(&input, step)?;
+        self.keep(input, step);
+        Ok(())
+    }
+
+    /// Notes an input that the model has just taken, and that gave `step`.
+    #[inline]
+    pub fn keep(&mut self, input: Input, step: &Step) {
         let mut bytes = step.own.loads.len() + step.own.stores.len();
         if step.ended_block {
             bytes += step.block.data().map(|(_, run)| run.bytes.len()).sum::<usize>();
@@ -52,7 +62,6 @@ impl Timeline {
         }
         self.work += 1 + (bytes / BYTES_PER_STEP) as u64;
         self.inputs.push_back(input);
-        Ok(())
     }
 
     /// Whether it is time for a [`checkpoint`](Self::checkpoint). A copy of the model costs a

@@ -197,6 +197,12 @@ impl Machine for Core {
             Ok(next) if state.settings.core.taken_boundary == TakenBoundary::Skipped => {
                 state.skip_boundary(next, step)
             }
+            // The usual case leaves at once: a copy of `flow` would stall on its fresh stores.
+            Ok(next) => {
+                state.pc = next;
+                state.close(&mut step.own);
+                return Ok(());
+            }
             flow => flow,
         };
         match flow {

@@ -41,7 +41,7 @@ impl Isa {
     }
 
     /// The instruction whose bits are `value`, with zeros above them. The low bits give its length.
-    #[inline]
+    #[inline(always)]
     pub fn word(self, value: u64) -> Result<Instruction> {
         let Some(revision) = self.revision() else {
             return Err(Error::usage(format_args!("{self} takes assembly text, not words")));

@@ -193,7 +193,7 @@ pub struct Effects {
 
 impl Effects {
     /// Empties the record and keeps its buffers, so that a scalar step allocates nothing.
-    #[inline]
+    #[inline(always)]
     pub fn clear(&mut self) {
         (self.next_pc, self.flags, self.status, self.trap) = (None, None, None, None);
         (self.operation, self.control_read, self.grid) = (None, None, None);
@@ -201,8 +201,10 @@ impl Effects {
         self.regs.clear();
         self.loads.clear();
         self.stores.clear();
-        self.tiles.clear();
-        self.operands.clear();
+        if !(self.tiles.is_empty() && self.operands.is_empty()) {
+            self.tiles.clear();
+            self.operands.clear();
+        }
     }
 
     /// The beats of destination tile number `output`, on a DUT's side.
