@@ -1,0 +1,10 @@
+# make bench [ROWS='cvt_fp16 scalar']: speed beside the peers. See docs/speed.md.
+
+.PHONY: bench
+
+# The ratios of some rows must not replace those of all.
+bench: $(if $(filter lockstep,$(or $(ROWS),lockstep)),$(BUILD)/pto/bench $(BUILD)/pto-bare/bench)
+	@scripts/need.sh cargo c++ cmake python3
+	@mkdir -p $(OUT)
+	$(CARGO) bench --locked --features peers --bench speed -- --build $(abspath $(BUILD)) \
+	  $(or $(ROWS),--json $(abspath $(OUT))/bench.json)
