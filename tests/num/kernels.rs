@@ -227,20 +227,27 @@ fn the_callers_float_environment_changes_nothing_and_is_kept() {
     }
 }
 
-/// Each input goes to four types in RNE, and to one type in a mode and policy chosen at random.
+/// Every input goes to four types in RNE, and once to a type, mode and policy chosen at random.
 #[test]
 #[ignore = "takes minutes in a release build"]
 fn every_fp32_input_converts_alike() {
-    const LANES: u32 = 1 << 10;
-    let (random, results) = (&mut Random(7), Vec::from_iter(vector_results()));
-    for first in (0..=u32::MAX).step_by(LANES as usize) {
-        let input: [_; LANES as usize] = std::array::from_fn(|n| (first + n as u32).to_le_bytes());
-        let input = input.as_flattened();
-        for dst in [Fp16, Bf16, E4M3, S32] {
-            assert!(converts_alike(Fp32, dst, input, &Env::DEFAULT));
+    const LANES: usize = 1 << 10;
+    let results = &Vec::from_iter(vector_results());
+    let sweep = |dst: Option<DType>, sign: u32| {
+        let random = &mut Random(sign.into());
+        for first in (sign..=sign + 0x7fff_ffff).step_by(LANES) {
+            let input: [_; LANES] = std::array::from_fn(|n| (first + n as u32).to_le_bytes());
+            let mut env = if dst.is_some() { Env::DEFAULT } else { random_env(random) };
+            env.policy.fp4_underflow = Env::DEFAULT.policy.fp4_underflow;
+            let dst = dst.unwrap_or_else(|| random.pick(results));
+            assert!(converts_alike(Fp32, dst, input.as_flattened(), &env));
         }
-        let mut env = random_env(random);
-        env.policy.fp4_underflow = Env::DEFAULT.policy.fp4_underflow;
-        assert!(converts_alike(Fp32, random.pick(&results), input, &env));
+    };
+    for dst in [Some(Fp16), None, Some(Bf16), Some(E4M3), Some(S32)] {
+        std::thread::scope(|scope| {
+            scope.spawn(|| sweep(dst, 1 << 31));
+            sweep(dst, 0);
+        });
+        println!("alike to {}", dst.map_or("a random type", DType::name));
     }
 }

@@ -4,7 +4,7 @@
 //! overwrites their elements.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, u32x16};
+use fearless_simd::{f32x16, i32x16, mask32x16, u32x16};
 use fearless_simd_macros::simd;
 
 use super::vector::*;
@@ -116,19 +116,16 @@ impl Store {
 /// Writes the low `bits` of each lane as row `index` of `output`.
 #[inline(always)]
 fn write<S: Simd>(lanes: u32x16<S>, bits: u32, output: &mut [u8], index: usize) {
-    let words = lanes.to_array();
+    // Narrowing takes two vectors. The compiler drops the work on the copy.
+    let halves = lanes.narrow(lanes).split().0;
+    let bytes = halves.narrow(halves).split().0;
     match bits {
         32 => output.as_chunks_mut().0[index] = row(lanes),
-        16 => {
-            let halves: [u16; LANES] = std::array::from_fn(|lane| words[lane] as u16);
-            output.as_chunks_mut::<{ 2 * LANES }>().0[index] = bytemuck::cast(halves);
-        }
-        8 => {
-            output.as_chunks_mut::<LANES>().0[index] = std::array::from_fn(|lane| words[lane] as u8)
-        }
+        16 => output.as_chunks_mut::<{ 2 * LANES }>().0[index] = bytemuck::cast(halves.to_array()),
+        8 => output.as_chunks_mut().0[index] = bytes.to_array(),
         _ => {
             output.as_chunks_mut::<{ LANES / 2 }>().0[index] =
-                std::array::from_fn(|pair| (words[2 * pair] & 15 | words[2 * pair + 1] << 4) as u8);
+                std::array::from_fn(|pair| bytes[2 * pair] & 15 | bytes[2 * pair + 1] << 4);
         }
     }
 }
@@ -141,7 +138,7 @@ fn to_single<S: Simd>(simd: S, rows: &[Row], output: &mut [u8], declined: &mut [
     }
 }
 
-/// `NARROWER`: the type has less range than FP32.
+/// Takes at most 64 rows. `NARROWER`: the type has less range than FP32.
 #[simd]
 fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
     simd: S,
@@ -154,17 +151,41 @@ fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
     let ToFloat { float, rounder, overflowed, .. } = store;
     let &Float { fraction_bits, padding, sign, largest, .. } = float;
     let (normal, zero) = (least_normal(float), splat(simd, 0));
-    let (mut greatest_code, mut least_inexact) = (zero, splat(simd, u32::MAX));
-    for (index, (row, declined)) in rows.iter().zip(declined).enumerate() {
+    let signed = |negative: mask32x16<S>, code: u32x16<S>| {
+        let placed = if BITS == 32 { code << padding } else { code };
+        placed | negative.select(splat(simd, sign as u32), zero)
+    };
+
+    // Most rows hold only zeros and normal values of the type, which take half the work.
+    let (shift, rebias) = (23 - fraction_bits, normal - (1 << 23));
+    let limit = ((largest as u32) << shift) + rebias;
+    let (mut lost, mut hard_rows) = (zero, 0u64);
+    for (index, row) in rows.iter().enumerate() {
         let lanes = read(simd, row);
         let (negative, magnitude) = (is_negative(lanes), lanes & !SIGN);
+        let hard = exceeds(magnitude, limit) | (magnitude - 1).simd_lt(normal - 1);
+        hard_rows |= u64::from(hard.any_true()) << index;
+        let digits = if NARROWER { magnitude.saturating_sub(rebias) } else { magnitude };
+        let dropped = digits << (32 - shift);
+        lost |= hard.select(zero, dropped);
+        let code = rounder.round(negative, digits >> shift, dropped);
+        write(signed(negative, code), BITS, output, index);
+    }
+    *flags |= Flags::NX.when(lost.simd_ne(0).any_true());
+
+    let (mut greatest_code, mut least_inexact) = (zero, splat(simd, u32::MAX));
+    while hard_rows != 0 {
+        let index = hard_rows.trailing_zeros() as usize;
+        hard_rows &= hard_rows - 1;
+        let lanes = read(simd, &rows[index]);
+        let (negative, magnitude) = (is_negative(lanes), lanes & !SIGN);
         let special = exceeds(magnitude, INFINITY - 1);
-        *declined = special.to_bitmask() as u16;
+        declined[index] = special.to_bitmask() as u16;
         let magnitude = special.select(zero, magnitude);
 
         // Above the least normal this rebiases the exponent. Below, it leaves the significand, and
         // each missing binade adds one to the shift.
-        let (mut digits, mut shift) = (magnitude, splat(simd, 23 - fraction_bits));
+        let (mut digits, mut shift) = (magnitude, splat(simd, shift));
         if NARROWER {
             let binades = magnitude.min(normal).saturating_sub(1 << 23) >> 23;
             digits -= binades << 23;
@@ -175,14 +196,13 @@ fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
 
         greatest_code = greatest_code.max(code);
         least_inexact = least_inexact.min(dropped.simd_eq(0).select(!zero, magnitude));
-        let placed = if BITS == 32 { code << padding } else { code };
-        let element = negative.select(placed | sign as u32, placed);
+        let element = signed(negative, code);
         let element = exceeds(code, largest as u32).select(by_sign(negative, overflowed), element);
         write(element, BITS, output, index);
     }
     let inexact_below = |bound: u32| least_inexact.simd_lt(bound).any_true();
     // Up to the largest subnormal a value is tiny by every rule.
-    let unit = 1 << (23 - fraction_bits);
+    let unit = 1 << shift;
     let largest_subnormal = normal - if NARROWER { 2 * unit } else { unit };
     *flags |= Flags::NX.when(inexact_below(u32::MAX))
         | Flags::UF.when(inexact_below(largest_subnormal))
