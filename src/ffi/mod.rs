@@ -9,6 +9,7 @@ mod backdoor;
 mod convert;
 mod guard;
 mod life;
+mod lock;
 mod lockstep;
 mod predict;
 mod registry;
