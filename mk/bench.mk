@@ -1,6 +1,6 @@
 # make bench [ROWS='cvt_fp16 scalar']: speed beside the peers. See docs/speed.md.
 
-.PHONY: bench
+.PHONY: bench lint-bench
 
 # The ratios of some rows must not replace those of all.
 bench: $(if $(filter lockstep,$(or $(ROWS),lockstep)),$(BUILD)/pto/bench $(BUILD)/pto-bare/bench)
@@ -8,3 +8,8 @@ bench: $(if $(filter lockstep,$(or $(ROWS),lockstep)),$(BUILD)/pto/bench $(BUILD
 	@mkdir -p $(OUT)
 	$(CARGO) bench --locked --features peers --bench speed -- --build $(abspath $(BUILD)) \
 	  $(or $(ROWS),--json $(abspath $(OUT))/bench.json)
+
+# Apart from `make lint`, because SoftFloat builds only on x86-64 Linux.
+lint-bench:
+	@scripts/need.sh cargo c++ cmake clippy
+	$(CARGO) clippy --locked --features peers --bench speed -- -D warnings

@@ -21,6 +21,7 @@ const TILE_BYTES: usize = 64 << 10;
 /// cannot inline it, and requires TILECOSIM_OK.
 macro_rules! hooks {
     ($($name:ident = $symbol:ident($($argument:ident: $type:ty),*);)+) => {$(
+        #[allow(clippy::too_many_arguments)]
         fn $name($($argument: $type),*) {
             unsafe extern "C" {
                 fn $symbol($($argument: $type),*) -> c_int;

@@ -67,7 +67,7 @@ pub fn cli_start_up() -> f64 {
 /// The PTO sample bench on its demo program, with checking on, beside the same bench with the hooks
 /// compiled out. Items are laps of the program.
 pub fn lockstep(build: &Path) -> Race {
-    const LAPS: usize = 100;
+    const LAPS: usize = 1000;
     let folder = tempfile::tempdir().unwrap();
     let image = folder.path().join("program.hex");
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/verilator_tb/pto/demo.s");
@@ -80,7 +80,7 @@ pub fn lockstep(build: &Path) -> Race {
         format!("+tilecosim_out={}", folder.path().display()),
     ];
     let run = |name| process(Command::new(build.join(name).join("bench")).args(&plusargs)).0;
-    let race = Race::run(7, LAPS, || run("pto"), || run("pto-bare"));
+    let race = Race::run(5, LAPS, || run("pto"), || run("pto-bare"));
     process(Command::new(CLI).arg("report").arg(folder.path()));
     race
 }
