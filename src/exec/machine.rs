@@ -9,7 +9,7 @@ use super::op::{Action, Cache, Op};
 use super::profile::{Profile, TakenBoundary};
 use super::queue::Queues;
 use super::registers::{GPR_COUNT, Registers, selected};
-use super::system::System;
+use super::system::{System, TILE_CAPACITY};
 use super::tile::{Header, Unit};
 use super::{FaultKind, Stop, names};
 use crate::isa::{self, Illegal, Revision};
@@ -57,7 +57,7 @@ pub(super) struct State {
 impl Core {
     /// A core out of reset.
     pub fn new(revision: Revision, settings: &Settings) -> Self {
-        let state = State {
+        let mut state = State {
             revision,
             profile: Profile::of(revision),
             settings: Arc::new(settings.clone()),
@@ -74,6 +74,10 @@ impl Core {
             tiles: Unit::default(),
             memory: Memory::default(),
         };
+        let capacity = settings.pto_tiles.tile_capacity;
+        if capacity != 0 && capacity != state.system.get(TILE_CAPACITY).value {
+            state.system.set(TILE_CAPACITY, capacity);
+        }
         Self { ops: Cache::default(), state }
     }
 }

@@ -18,7 +18,7 @@ pub enum Access {
 const TIME: u32 = 0x10;
 pub const CORE_STATE: u32 = 0x20;
 const VERSION: u32 = 0x23;
-const TILE_CAPACITY: u32 = 0x27;
+pub const TILE_CAPACITY: u32 = 0x27;
 pub const CYCLE: u32 = 0xc00;
 // From here on each ring has a bank of its own, at `ring << 12`.
 pub const ECSTATE: u32 = 0xf00;

@@ -61,3 +61,11 @@ fn a_tile_counts_against_the_capacity_once_for_each_pe() {
     let trap = Run::pto(&(load("1111") + &load("1000"))).fault();
     assert_eq!(trap.kind, "Fault_TileAllocation");
 }
+
+#[test]
+fn software_reads_the_capacity_that_the_setting_gives() {
+    let read = |settings| {
+        Run::new(Isa::Pto, settings, "C.BSTART.SYS FALL\n ssrget 0x27, ->a0").finish().reg("a0")
+    };
+    assert_eq!((read(&[]), read(&["tile_capacity=4096"])), (256 << 10, 4096));
+}

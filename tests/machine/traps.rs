@@ -113,3 +113,38 @@ fn a_handler_can_run_after_a_tile_block_faults() {
     assert_eq!((run.reg("s8"), run.reg("TRAPNO_ACR0") & 0x3f), (1, 5));
     assert!(run.steps[1].1.ended_block);
 }
+
+#[test]
+fn interrupts_stay_pending_until_their_cause_is_gone() {
+    let source = "
+        C.BSTART.SYS FALL
+        ssrset a0, 0xf21
+        ssrget 0xf08, ->a1
+        ssrget 0xf09, ->a2
+        ssrset zero, 0xf21
+        ssrget 0xf09, ->a3
+        ssrset a3, 0xf0a
+        ssrget 0xf08, ->a4";
+    let mut run = Run::pto(source).with("a0", 2);
+    interrupt(&mut run, 5).unwrap();
+    let run = run.finish();
+    assert_eq!(["a1", "a2", "a3", "a4"].map(|name| run.reg(name)), [0b10_0010, 1, 5, 0]);
+    assert_eq!(run.reg("TRAPNO_ACR0"), 44);
+}
+
+#[test]
+fn the_rings_and_request_types_route_a_service_request() {
+    // The ring that takes each of the types 0 to 3, or None where the request is illegal.
+    for (ring, targets) in [
+        (0, [None; 4]),
+        (1, [Some(0), None, Some(0), None]),
+        (9, [Some(0), Some(1), Some(0), None]),
+    ] {
+        for (request, target) in targets.into_iter().enumerate() {
+            let source = format!("C.BSTART.SYS FALL\n acrc {request}");
+            let mut run = Run::pto(&source).with("CORE_STATE", ring);
+            let expected = target.map_or((4, ring.min(1)), |target| (6, target));
+            assert_eq!((run.fault().cause.value, run.reg("CORE_STATE")), expected, "{source}");
+        }
+    }
+}

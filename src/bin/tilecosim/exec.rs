@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tilecosim::file::Lines;
+use tilecosim::file::{self, Lines};
 use tilecosim::machine::Machine;
 use tilecosim::model::{self, Settings};
 use tilecosim::record::{Instruction, Reg, Step};
@@ -169,7 +169,7 @@ impl Program {
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let mut lines = Lines::open(&args.programs)?;
     while let Some(line) = lines.read()? {
-        let program = serde_json::from_str::<Program>(line).map_err(Error::usage);
+        let program = file::json_line::<Program>(line);
         let answer = match program.and_then(|program| program.run(&args.target)) {
             Err(error) if matches!(error.kind(), ErrorKind::Unmodelled | ErrorKind::Limit) => {
                 Answer::Unmodelled { error: error.to_string() }
