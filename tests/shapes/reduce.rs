@@ -129,7 +129,7 @@ fn the_extreme_of_nans_alone_is_a_setting() {
     let lone = Matrix::raw(Fp16, 1, 1, |_, _| 0xfc01);
     let pair = Matrix::raw(Fp16, 1, 2, |_, col| [0x7e01, 0x7e00][col]);
     for (settings, value, index) in
-        [("", (vec![0xfc01], 0), 1), ("nan_extreme=canonical", (vec![0x7e00], NV), 0)]
+        [("nan_extreme=fold", (vec![0xfc01], 0), 1), ("", (vec![0x7e00], NV), 0)]
     {
         assert_eq!(op("TROWMAX", &[&lone]).settings(settings).answer(), value);
         assert_eq!(op("TROWMIN", &[&pair]).settings(settings).answer().0, [0x7e00]);

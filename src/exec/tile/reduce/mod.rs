@@ -25,10 +25,11 @@ crate::choice! {
 crate::group! {
     /// The open points of reductions.
     pub struct ReduceChoices {
-        /// The maximum or minimum of NaNs alone. By the fold that PTO's contract and ASL give, a
-        /// lone NaN keeps its bits and raises nothing, and an index may point at a later canonical
-        /// NaN. The hardware profile asks for the canonical NaN and the lowest index.
-        nan_extreme: NanExtreme = NanExtreme::Fold,
+        /// The maximum or minimum of NaNs alone. The hardware profile, which rules numerics, asks
+        /// for the canonical NaN and the lowest index. By the fold that PTO's contract and ASL give,
+        /// a lone NaN keeps its bits and raises nothing, and an index may point at a later canonical
+        /// NaN.
+        nan_extreme: NanExtreme = NanExtreme::Canonical,
     }
 }
 
