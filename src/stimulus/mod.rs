@@ -6,14 +6,15 @@
 mod aim;
 mod case;
 mod coverage;
+mod draft;
+mod generate;
 mod holes;
 mod lane;
 mod tiles;
 mod vector;
 
-pub use aim::Operands;
 pub use case::{Case, Limits, cases};
 pub use coverage::{Coverage, Hits};
+pub use generate::{Request, Stimulus, generate, generate_cases};
 pub use holes::{Hole, Holes};
 pub use lane::Corner;
-pub use vector::Variant;

@@ -8,6 +8,7 @@ use crate::isa::{self, Revision};
 use crate::model::Settings;
 use crate::num::DType::{self, *};
 use crate::num::Rounding::{self, Rhb, Rne};
+use crate::record::Approximate;
 use crate::stimulus::Case;
 use crate::stimulus::lane::Function;
 use crate::tile::Conversion;
@@ -127,9 +128,10 @@ impl Lister<'_> {
             (false, TypeLists::Contract) => self.row.types,
             (false, TypeLists::Asl) => self.row.asl_types,
         };
-        // The manual gives ACC no type for a product of scaled integers.
-        let scaled = self.row.name.contains("_MX");
-        types.iter().copied().filter(move |dtype| dtype.is_float() || !scaled)
+        // LinxISA lists integers for MX products and for functions, and does not define the results.
+        let function = self.row.approximate.is_some_and(|it| it != Approximate::Div);
+        let needs_floats = function || self.row.name.contains("_MX");
+        types.iter().copied().filter(move |dtype| dtype.is_float() || !needs_floats)
     }
 
     fn results(&self, from: DType) -> Vec<DType> {
@@ -190,6 +192,8 @@ impl Lister<'_> {
             "TSTORE" if self.linx && any => matches!(to, Nd | Dn),
             "TSTORE" if self.linx => matches!((from, to), (Nz | Zn, Nd) | (Nz, Dn)),
             "ACCCVT" => from == Nz,
+            // The mask must be in the result's layout, and a predicate is always by rows.
+            "MGATHER_MASK" | "MSCATTER_MASK" if to != Nd => false,
             "TLOAD" if to.is_cube() => fits_cube,
             "TSTORE" if from.is_cube() => fits_cube,
             _ => !from.is_cube() && !to.is_cube(),

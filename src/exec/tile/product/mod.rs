@@ -19,7 +19,9 @@ use crate::isa::Revision::{Linx056, Pto0583};
 use crate::num::DType::{self, *};
 use crate::num::Flags;
 use crate::record::Bits;
-pub use choices::{LinxProductChoices, ProductChoices, PtoProductChoices, SumOrder};
+pub use choices::{
+    FirstDim, LinxProductChoices, PackedK, ProductChoices, PtoProductChoices, SumOrder,
+};
 
 /// `TileOrdinaryMatrixInputTypeSupported`.
 const PTO_TYPES: &[DType] = &[
