@@ -375,6 +375,14 @@ impl Operands {
         operands
     }
 
+    /// A second operand that many lanes will share. Most leave those lanes a corner to reach, which
+    /// a NaN or a zero would not.
+    pub fn shared(&mut self, lane: &Lane) -> u64 {
+        let useful = [Aim::Tie, Aim::Threshold, Aim::Subnormal];
+        let aim = if self.one_in(4) { self.random.pick(&AIMS) } else { self.random.pick(&useful) };
+        self.lane(aim, lane, [None; 3])[1]
+    }
+
     /// The operands of `count` lanes. Any nine from a multiple of nine have all the aims.
     pub fn lanes(
         &mut self,

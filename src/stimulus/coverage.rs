@@ -37,7 +37,7 @@ impl Hits {
         other.corners.iter().for_each(|(&corner, &lanes)| self.count(corner, lanes));
     }
 
-    /// Counts lanes that each round once. A lane with a don't-care meets nothing.
+    /// Counts lanes that each round once. A lane with a don't-care is left out.
     fn lanes(&mut self, name: &str, lane: &Lane, effects: &Effects) {
         let mut shapes = effects.operands.iter().filter_map(tile).map(|tile| tile.shape);
         // TPART* compute only where their sources overlap.
@@ -45,7 +45,6 @@ impl Hits {
         let bounds = bounds.into_iter().chain([result(effects)]).flatten();
         let least = |side: fn(Shape) -> u32| bounds.clone().map(side).min().unwrap_or(1);
         let (rows, cols) = (least(|shape| shape.valid_rows), least(|shape| shape.valid_cols));
-        self.elements += u64::from(rows) * u64::from(cols);
         let blank = [0, if lane.function.is_scaled() { lane.scale().1 } else { 0 }, 0];
         let read = |row, col| {
             let mut operands = blank;
@@ -57,8 +56,9 @@ impl Hits {
             }
             Some(operands)
         };
-        for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
-            self.meet(read(row, col).map_or_else(Met::default, |operands| lane.corners(operands)));
+        for operands in places(rows, cols).filter_map(|(row, col)| read(row, col)) {
+            self.elements += 1;
+            self.meet(lane.corners(operands));
         }
     }
 
@@ -72,12 +72,15 @@ impl Hits {
                     (tile.shape.dtype, tile.shape.valid_rows, tile.shape.valid_cols)
                 }
             };
-            let places = (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col)));
-            for bits in places.filter_map(|(row, col)| element(operand, row, col)) {
+            for bits in places(rows, cols).filter_map(|(row, col)| element(operand, row, col)) {
                 self.meet(Lane::classify(dtype, bits));
             }
         }
     }
+}
+
+fn places(rows: u32, cols: u32) -> impl Iterator<Item = (u32, u32)> {
+    (0..rows).flat_map(move |row| (0..cols).map(move |col| (row, col)))
 }
 
 fn tile(operand: &Operand) -> Option<&Tile> {

@@ -108,6 +108,7 @@ fn errors_give_line_column_and_cause() {
         ("a:\na:", "2:1: `a` is defined twice"),
         (".byte 256", "1:7: 256 does not fit in 8 bits"),
         (".fp16 1e6", "1:7: `1e6` does not fit in FP16"),
+        (".byte 010", "1:7: `010` could be octal or decimal: drop the leading zero, or write hex"),
         (".byte 1 / 0", "1:9: division by zero"),
         (".byte 1\nC.BSTOP", "2:1: 0x10001 is odd; add .balign 2"),
         (".zero n\n.equ n, 1", "1:7: this value must be defined above this line"),

@@ -1,7 +1,8 @@
-//! The instruction table, the assembler, program files and generated stimulus.
+//! The instruction table, the assembler, and program files.
 
 mod assembler;
 mod files;
+mod manual;
 mod table;
 
 use tilecosim::isa::Revision;

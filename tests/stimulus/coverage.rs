@@ -5,6 +5,7 @@ use tilecosim::Isa;
 use tilecosim::model::Settings;
 use tilecosim::stimulus::{Coverage, Request};
 
+use crate::manual::PAGE;
 use crate::{TARGETS, covered, limits, program};
 
 /// A PTO program that loads each row of `inputs` as FP32, and runs a block with this header.
@@ -48,6 +49,8 @@ fn a_conversion_counts_the_corner_of_each_lane() {
         },
     });
     assert_eq!(bin(&narrowing(input, "RNE, sat"), "TCVT"), expected);
+    let shown = PAGE.split("```").find_map(|block| block.strip_prefix("json")).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(shown).unwrap(), expected);
     let truncated = bin(&narrowing("65520", "RTZ"), "TCVT");
     assert_eq!(truncated["corners"], json!({"tie": 1, "overflow_threshold": 1}));
 }
@@ -101,6 +104,7 @@ fn a_hole_is_listed_at_the_coarsest_level() {
         "TCVT FP32 to FP16 RNE never met: nan, subnormal_operand",
     ];
     assert_eq!(holes.list.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
+    assert!(PAGE.contains(&expected.join("\n")));
 }
 
 #[test]

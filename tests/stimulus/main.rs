@@ -3,6 +3,7 @@
 mod command;
 mod coverage;
 mod legal;
+mod manual;
 
 use clap::Parser;
 use tilecosim::Isa;

@@ -77,6 +77,10 @@ pub fn revision(isa: Isa) -> tilecosim::Result<Revision> {
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     args.target.settings()?;
     let (isa, output) = (args.target.isa.unwrap_or_default(), &args.output);
+    let target = output.path().and_then(|path| path.canonicalize().ok());
+    if target.is_some() && target == args.source.canonicalize().ok() {
+        return Err(Error::usage("the output would overwrite it").at(args.source.display()).into());
+    }
     let program = Program::load(&args.source, revision(isa)?)?;
     output.write(&output.contents(&program, isa, output.format(Format::Elf))?, out)
 }

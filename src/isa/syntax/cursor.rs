@@ -150,7 +150,13 @@ impl<'a> Cursor<'a> {
         match self.word() {
             "" => Err(self.expected("a number or a label")),
             digits if digits.starts_with(|c: char| c.is_ascii_digit()) => {
-                number(digits).map(Value::Known).map_err(|error| start.slip(error))
+                let value = number(digits).map_err(|error| start.slip(error))?;
+                // Upstream's assembler reads a leading zero as octal.
+                if value > 7 && matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]) {
+                    let cause = "could be octal or decimal: drop the leading zero, or write hex";
+                    return Err(start.slip(format_args!("{} {cause}", quoted(digits))));
+                }
+                Ok(Value::Known(value))
             }
             name => symbols(name)
                 .ok_or_else(|| start.slip(format_args!("{} is not defined", quoted(name)))),

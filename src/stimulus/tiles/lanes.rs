@@ -26,19 +26,20 @@ impl Writer<'_> {
             _ => scalar.then_some(Frame { valid_rows: 1, valid_cols: 1, ..frame }),
         };
         let operands = &mut self.draft.operands;
-        let shared = second.map(|it| (it, operands.lanes(&lane, it.count(), &|_| [None; 3])));
-        let divides = ["DIV", "REM", "MOD"].iter().any(|it| name.contains(it));
-        let legal = |bits: u64| if divides && !lane.from.is_float() { bits.max(1) } else { bits };
+        let count = second.map_or(0, Frame::count);
+        let mut seconds: Vec<_> = (0..count).map(|_| operands.shared(&lane)).collect();
         let fixed = |index: usize| {
             let (row, col) = (index as u32 / valid_cols, index as u32 % valid_cols);
-            let second = shared.as_ref().map(|(it, lanes)| {
-                lanes[(row % it.valid_rows * it.valid_cols + col % it.valid_cols) as usize][1]
-            });
-            [None, second, None]
+            let place = |it: Frame| row % it.valid_rows * it.valid_cols + col % it.valid_cols;
+            [None, second.map(|it| seconds[place(it) as usize]), None]
         };
         let lanes = operands.lanes(&lane, frame.count(), &fixed);
-        let seconds = column(shared.as_ref().map_or(&lanes, |shared| &shared.1), 1);
-        let seconds: Vec<_> = seconds.into_iter().map(legal).collect();
+        if second.is_none() {
+            seconds = column(&lanes, 1);
+        }
+        if !lane.from.is_float() && ["DIV", "REM", "MOD"].iter().any(|it| name.contains(it)) {
+            seconds.iter_mut().for_each(|divisor| *divisor = (*divisor).max(1));
+        }
 
         let selects = usize::from(name.starts_with("TSEL"));
         let inputs = block.row.tiles.map_or(0, |tiles| tiles.0) + usize::from(scalar) - selects;

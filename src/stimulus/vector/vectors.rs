@@ -67,7 +67,7 @@ impl Writer<'_> {
             Action::VectorLogic(Logic::ShiftLeft | Logic::ShiftRight) => {
                 self.draft.random.below(u64::from(lane.from.bits()) + 1)
             }
-            _ => operands.lanes(lane, 1, &|_| [None; 3])[0][1],
+            _ => operands.shared(lane),
         };
         if let Action::Reduce(Function::Add, group) = action {
             let terms =
