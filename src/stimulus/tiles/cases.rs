@@ -8,7 +8,6 @@ use crate::isa::{self, Revision};
 use crate::model::Settings;
 use crate::num::DType::{self, *};
 use crate::num::Rounding::{self, Rhb, Rne};
-use crate::record::Approximate;
 use crate::stimulus::Case;
 use crate::stimulus::lane::Function;
 use crate::tile::Conversion;
@@ -129,8 +128,9 @@ impl Lister<'_> {
             (false, TypeLists::Asl) => self.row.asl_types,
         };
         // LinxISA lists integers for MX products and for functions, and does not define the results.
-        let function = self.row.approximate.is_some_and(|it| it != Approximate::Div);
-        let needs_floats = function || self.row.name.contains("_MX");
+        let name = self.row.name;
+        let unary = matches!(Function::of(name), Function::Op(op) if op.arity() == 1);
+        let needs_floats = unary || name.ends_with("EXPDIF") || name.contains("_MX");
         types.iter().copied().filter(move |dtype| dtype.is_float() || !needs_floats)
     }
 
