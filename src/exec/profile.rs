@@ -69,6 +69,11 @@ crate::choice! {
 }
 
 crate::choice! {
+    /// The half of a register in which HL.LUI puts its immediate.
+    pub enum Half { High = "high", Low = "low" }
+}
+
+crate::choice! {
     /// Whose numbers the traps have.
     pub enum TrapNumbers { Pto = "pto", Manual = "manual" }
 }
@@ -79,6 +84,9 @@ crate::group! {
         /// What the start and length of HL.BFI count. The manual says bits, but the compiler
         /// doubles a 32-bit constant with `4, 4`, which works only in bytes.
         bfi_unit: InsertUnit = InsertUnit::Bytes,
+        /// Where HL.LUI puts its 32 bits: in the `high` half, as the manual and PTO say, or in the
+        /// `low` half and sign-extended, as in upstream's QEMU and LinxCore traces.
+        hl_lui: Half = Half::High,
         /// The format of the scalar type `fb`, which the instruction pages call only FP8. E4M3 is
         /// the first of the two that B.DATR lists.
         scalar_fp8: ScalarFp8 = ScalarFp8::E4M3,

@@ -41,6 +41,13 @@ fn bfi_counts_bytes_unless_told_otherwise() {
 }
 
 #[test]
+fn a_setting_moves_the_immediate_of_hl_lui_to_the_low_half() {
+    let line = "hl.lui -2, ->a1";
+    assert_eq!(result(Run::linx(line)), 0xffff_fffe_0000_0000);
+    assert_eq!(result(Run::new(Isa::Linx, &["hl_lui=low"], line)), -2i64 as u64);
+}
+
+#[test]
 fn muluw_fills_with_zeros_and_ccat_rotates_left() {
     let both = |run: Run| {
         let run = run.with("a0", BYTES).with("a3", 1).finish();

@@ -187,10 +187,7 @@ fn row(name: &str, is_pair: bool) -> Option<(Function, Spread)> {
         }),
 
         "CSEL" => row(Bitwise, single!(|a, b, c, _| if c != 0 { a } else { b })),
-        "LUI" => row(All, |_, b, _, op| match op.decoded.form.bytes {
-            6 => (b << 32, 0),
-            _ => (word(b << 12), 0),
-        }),
+        "LUI" => row(All, single!(|_, b, _, _| word(b << 12))),
         "LIS" | "LIU" | "MOVI" | "MOVR" => row(Bitwise, single!(|a, b, _, _| a | b)),
         "SEXT.B" => row(Bitwise, single!(|a, _, _, _| extend(a, 8, true))),
         "SEXT.H" => row(Bitwise, single!(|a, _, _, _| extend(a, 16, true))),
@@ -205,6 +202,7 @@ fn row(name: &str, is_pair: bool) -> Option<(Function, Spread)> {
 pub fn template(form: &Form, name: &str, profile: &Profile) -> Option<Template> {
     use Modifier::*;
     let (function, spread) = match name {
+        "LUI" if form.bytes == 6 => return Some(scalar(Scalar::LoadHalf)),
         "REV.GROUPS" => return Some(scalar(Scalar::ReverseGroups)),
         "BFI.LENGTH" => return Some(scalar(Scalar::InsertByLength)),
         _ => row(name, form.has(Field::RegDst1))?,

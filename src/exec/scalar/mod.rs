@@ -9,7 +9,7 @@ use super::barg::{self, Transfer, kind};
 use super::bits::extend;
 use super::machine::{Flow, State, check_target};
 use super::op::{Action, Op, Template};
-use super::profile::Profile;
+use super::profile::{Half, Profile};
 use super::registers::{PUSH_T, RA, T1, selected};
 use super::{Stop, names};
 use crate::Error;
@@ -53,6 +53,8 @@ pub enum Scalar {
     /// REV and HL.BFI of LinxISA, whose immediates can be out of range.
     ReverseGroups,
     InsertByLength,
+    /// HL.LUI.
+    LoadHalf,
     Compare(Condition),
     SetCondition(Condition),
     /// Whether it is the compressed form, of which a block may have one.
@@ -177,6 +179,13 @@ impl State {
             Scalar::Alu(function, spread) => self.compute(function, spread, op, effects),
             Scalar::ReverseGroups => self.reverse_groups(op, effects)?,
             Scalar::InsertByLength => self.insert_by_length(op, effects)?,
+            Scalar::LoadHalf => {
+                let value = match self.settings.linx_core.hl_lui {
+                    Half::High => right << 32,
+                    Half::Low => extend(right, 32, true),
+                };
+                self.registers.write(op.destinations[0], value.into(), effects);
+            }
             Scalar::Compare(holds) => {
                 let unknown = self.registers.unknown & op.source_mask != 0;
                 let bits = Bits::computed(holds(left, right).into(), unknown);
