@@ -1,0 +1,20 @@
+//! Tile blocks of PTO and LinxISA: headers, lane maps, tile registers and memory.
+
+mod attributes;
+mod bench;
+mod compare;
+mod convert;
+mod faults;
+mod floats;
+mod indexed;
+mod integers;
+mod layouts;
+mod manual;
+mod oracle;
+mod padding;
+mod random;
+mod registers;
+mod shared;
+mod strips;
+mod transfer;
+mod unknowns;
