@@ -1,6 +1,7 @@
 # The library, the CLI, and how a bench is built with Verilator.
 
 CARGO_OUT := $(or $(CARGO_TARGET_DIR),target)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+TEST_PROFILE := $(if $(filter dev,$(PROFILE)),dev,checked)
 # Name other files to use a library and a CLI that are already built.
 LIBRARY ?= $(CARGO_OUT)/libtilecosim.a
 CLI ?= $(CARGO_OUT)/tilecosim
@@ -8,7 +9,7 @@ CLI ?= $(CARGO_OUT)/tilecosim
 BUILD ?= $(OUT)/build/$(subst /,_,$(VERILATOR))
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-SHIPPED_SV := sv/tilecosim_pkg.sv sv/tilecosim_if_pkg.sv sv/tilecosim_if.sv sv/tilecosim_checker.sv
+SHIPPED_SV := $(addprefix sv/,$(shell cat sv/tilecosim.f))
 
 # The packages of a folder, then its other files.
 sources_in = $(wildcard $1/*_pkg.sv) $(filter-out %_pkg.sv,$(wildcard $1/*.sv))

@@ -6,7 +6,7 @@ $(eval $(call bench,monitor,monitor_tb,$(MONITOR_SV)))
 
 # Takes the filters of `cargo test`.
 SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO) test --locked \
-  --profile $(if $(filter dev,$(PROFILE)),dev,checked) --test samples -- --ignored
+  --profile $(TEST_PROFILE) --test samples -- --ignored
 
 LINT := $(VERILATOR) --lint-only -Wall --timing
 SLANG := .tools/python/bin/python scripts/elaborate.py
