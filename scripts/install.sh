@@ -1,0 +1,46 @@
+#!/bin/sh
+# install.sh PREFIX VERSION CLI LIBRARY: lays out tilecosim under PREFIX. LIBRARY is the .a, with the
+# .so beside it. No file records PREFIX, so the tree can be moved.
+set -eu
+
+prefix=$1 version=$2 cli=$3 library=$4
+share=$prefix/share/tilecosim
+umask 022
+
+# put MODE FOLDER FILE...
+put() {
+  mode=$1 folder=$2
+  shift 2
+  mkdir -p -- "$folder"
+  install -m "$mode" -t "$folder" -- "$@"
+}
+
+put 755 "$prefix/bin" "$cli"
+put 755 "$prefix/lib" "${library%.a}.so"
+put 644 "$prefix/lib" "$library"
+put 644 "$prefix/include" include/tilecosim.h
+put 644 "$share/sv" sv/*.sv sv/tilecosim.f
+put 644 "$share/schemas" schemas/*.json
+put 644 "$share/examples" examples/*.s
+put 644 "$share/examples/first-bench" examples/first-bench/*.s examples/first-bench/*.sv
+put 644 "$prefix/share/doc/tilecosim" README.md LICENSE
+put 644 "$prefix/share/doc/tilecosim/docs" docs/*.md
+
+# FuseSoC wants a core's files below the core file.
+sed 's|target/release/||' tilecosim.core > "$share/tilecosim.core"
+ln -sf -t "$share" ../../lib/libtilecosim.a ../../lib/libtilecosim.so
+
+mkdir -p -- "$prefix/lib/pkgconfig"
+cat > "$prefix/lib/pkgconfig/tilecosim.pc" << END
+prefix=\${pcfiledir}/../..
+libdir=\${prefix}/lib
+includedir=\${prefix}/include
+svdir=\${prefix}/share/tilecosim/sv
+
+Name: tilecosim
+Description: A bit-exact reference model and lock-step checker for tile accelerators
+Version: $version
+Cflags: -I\${includedir}
+Libs: -L\${libdir} -ltilecosim
+Libs.private: -lpthread -ldl -lm -lrt -lutil
+END
