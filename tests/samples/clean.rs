@@ -179,7 +179,7 @@ fn a_program_that_a_sample_cannot_run_is_named_and_does_not_pass() {
     let cases = [
         ("pto", "C.BSTART.STD FALL\nxori a0, 1, ->a0", "cannot run 0x00114115 at pc 0x10002"),
         ("pto", "BSTART.NOTHING", ".s:1:"),
-        ("pto", "", "has nothing at pc 0x10000"),
+        ("pto", ".data\n.byte 1", "has nothing at pc 0x10000"),
         ("c220", "VADD.f32 [X0], [X1], [X2], X3, MASK", "cannot run `VADD.f32"),
         ("c220", "", "nothing compared"),
     ];

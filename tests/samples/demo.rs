@@ -91,3 +91,22 @@ fn the_manual_lists_each_bug_with_its_kind_and_cause() {
         assert!(row.contains(&format!("| `{kind}` |")) && row.contains(cause), "{row}");
     }
 }
+
+/// On a PATH with no tools and no package manager.
+#[test]
+fn a_missing_tool_is_named_with_what_to_install() {
+    let cases = [
+        ("verilator", "Verilator is missing: install it (Debian calls the package verilator)"),
+        ("c++", "(Debian calls the package g++)"),
+        ("cargo", "install rustup"),
+    ];
+    for (tool, message) in cases {
+        let run = Run::of(|folder| {
+            std::os::unix::fs::symlink("/bin/sed", format!("{folder}/sed")).unwrap();
+            let mut command = Command::new("scripts/need.sh");
+            command.env_clear().env("PATH", folder).arg(tool);
+            command
+        });
+        assert!(run.code == Some(2) && run.output.contains(message), "{}", run.output);
+    }
+}

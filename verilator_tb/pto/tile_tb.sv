@@ -16,8 +16,8 @@ module tile_tb;
   initial begin
     u_system.u_dut.u_checker.cosim.write_memory(64'(sample_pkg::DataBase), u_system.data);
     u_system.u_dut.u_checker.cosim.load(u_system.program_file, "readmemh");
-    forever @(posedge u_system.rst_n) u_system.u_dut.u_checker.cosim.write_reg("pc", u_system.boot_pc);
   end
+  always @(posedge u_system.rst_n) u_system.u_dut.u_checker.cosim.write_reg("pc", u_system.boot_pc);
 `endif
 
   initial begin
