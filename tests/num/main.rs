@@ -1,5 +1,6 @@
 //! The numeric core, its kernels and `tilecosim eval`.
 
+mod allocation;
 mod eval;
 mod functions;
 mod inputs;
