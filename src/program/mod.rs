@@ -100,7 +100,11 @@ impl Program {
         };
         match (format, revision) {
             (Format::Readmemh, _) => readmemh::read(text()?, &name, base),
-            (Format::Assembly, Some(revision)) => assemble(revision, text()?, &name),
+            (Format::Assembly, Some(revision)) => {
+                let program = Some(assemble(revision, text()?, &name)?);
+                let empty = || Error::usage("the file holds no instructions or data").at(&name);
+                program.filter(|program| !program.segments.is_empty()).ok_or_else(empty)
+            }
             (Format::Elf, Some(revision)) => elf::read(revision, &bytes).map_err(|e| e.at(name)),
             (Format::Raw, _) => {
                 Ok(Self::image(vec![Segment::new(base, bytes).map_err(|error| error.at(name))?]))

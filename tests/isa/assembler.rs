@@ -49,6 +49,7 @@ fn labels_resolve_in_both_directions() {
 fn a_file_saved_on_windows_assembles_the_same() {
     let saved = format!("\u{feff}{}", LOOP.replace('\n', "\r\n").replace(".word", ".WORD"));
     assert_eq!(program(PTO, &saved), program(PTO, LOOP));
+    assert_eq!(program(PTO, &LOOP.replace('\n', "\r")), program(PTO, LOOP));
 }
 
 #[test]

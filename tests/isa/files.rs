@@ -68,6 +68,11 @@ fn damaged_elf_files_never_panic() {
 }
 
 #[test]
+fn an_assembly_file_with_nothing_in_it_is_refused() {
+    assert!(refusal("a.s", "// nothing\n").ends_with("holds no instructions or data"));
+}
+
+#[test]
 fn readmemh_words_are_little_endian_and_addresses_count_words() {
     let written = program(PTO, SOURCE);
     assert_eq!(written.to_readmemh(1), "@10000\n00 00 15 01 11 00\n@20000\n01 02 03\n");

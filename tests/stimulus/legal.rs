@@ -78,7 +78,9 @@ fn seeds_give_known_results_of_listed_cases(seeds: std::ops::Range<u64>) {
             for effects in effects(&settings, &source) {
                 let case = Case::from(effects.operation.unwrap());
                 assert!(case.from.is_none() || listed.contains(&case), "seed {seed}: {case}");
-                if let Some(TileWrite::Whole { tile, .. }) = effects.tiles.first() {
+                // A lane that its mask disables gets the padding, which may be Null.
+                let first = effects.tiles.first().filter(|_| case.operation != "MGATHER_MASK");
+                if let Some(TileWrite::Whole { tile, .. }) = first {
                     assert_eq!(tile.get(0, 0).unwrap().unknown, 0, "seed {seed}: {case}");
                 }
             }

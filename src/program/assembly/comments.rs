@@ -5,7 +5,9 @@ use crate::{Error, Result};
 /// The text without its comments, and with everything else on the same line and column. `//` and
 /// `/* */` are comments. In `assembly`, so are `;` and a `#` that is not part of a name, as in `t#1`.
 pub fn blank_comments(text: &str, assembly: bool) -> Result<String> {
-    let (mut kept, mut rest) = (String::with_capacity(text.len()), text);
+    // A comment that ran on past a lone carriage return would swallow the rest of the file.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let (mut kept, mut rest) = (String::with_capacity(text.len()), &*text);
     while let Some(at) = rest.find(|c| c == '/' || assembly && "\";#".contains(c)) {
         kept += &rest[..at];
         rest = &rest[at..];
