@@ -29,15 +29,14 @@ pub(super) fn leads(image: &Image, expected: &Effects, fit: Fit) -> Vec<Lead> {
     let cells = image.errors().filter_map(|(index, cell)| Some((index?, cell))).collect();
     let errors = Errors { image, cells };
     let all = |state: State| image.errors().all(|(_, cell)| cell.state == state);
-    let mut leads = Vec::new();
     if all(State::Stray) {
-        leads.push(errors.strays());
+        return vec![errors.strays()];
     } else if !image.loose.is_empty() || image.errors().any(|(_, cell)| cell.state == State::Stray)
     {
-        return leads;
-    } else if errors.cells.iter().all(|&(index, _)| image.is_padding(index)) {
-        leads.push(errors.padding(fit));
-    } else if all(State::Missing) {
+        return Vec::new();
+    }
+    let mut leads = Vec::new();
+    if all(State::Missing) {
         leads.extend(errors.missing());
     } else if all(State::Wrong) {
         leads.extend(
@@ -47,7 +46,14 @@ pub(super) fn leads(image: &Image, expected: &Effects, fit: Fit) -> Vec<Lead> {
         );
     }
     if leads.iter().all(|lead| lead.name.starts_with("bit")) {
-        leads.extend(errors.one_line().or_else(|| errors.one_lane()));
+        leads.extend([errors.one_line(), errors.one_lane()].into_iter().flatten());
+    }
+    if errors.cells.iter().all(|&(index, _)| image.is_padding(index)) {
+        // A pattern within a small part of the padding says more than that it is padding.
+        let padding = errors.defined().filter(|&(index, _)| image.is_padding(index)).count();
+        if leads.is_empty() || 2 * errors.cells.len() >= padding {
+            leads.insert(0, errors.padding(fit));
+        }
     }
     leads
 }
@@ -222,21 +228,24 @@ impl Errors<'_> {
         )
     }
 
-    /// Whether it is unlikely that all errors after the first fall in its one of `classes` classes.
-    fn is_telling(&self, classes: usize) -> bool {
-        (classes as f64).powf(self.cells.len() as f64 - 1.0) >= ODDS
+    /// Whether `class` holds all the errors, where scattered ones would rarely all fall in the
+    /// class of the first.
+    fn is_telling(&self, class: impl Fn(usize) -> bool) -> bool {
+        let members = self.defined().filter(|&(index, _)| class(index)).count();
+        let total = self.image.total();
+        let odds = (1..self.cells.len().min(members))
+            .map(|taken| (total - taken) as f64 / (members - taken) as f64);
+        self.cells.iter().all(|&(index, _)| class(index)) && odds.product::<f64>() >= ODDS
     }
 
     fn one_line(&self) -> Option<Lead> {
         let ((rows, cols), count) = (self.image.valid?, self.cells.len());
         let (row, col) = self.image.position(self.cells.first()?.0);
-        let positions = || self.cells.iter().map(|&(index, _)| self.image.position(index));
         let lines = [
-            ("row", row, rows, positions().all(|position| position.0 == row)),
-            ("column", col, cols, positions().all(|position| position.1 == col)),
+            ("row", row, rows, self.is_telling(|index| self.image.position(index).0 == row)),
+            ("column", col, cols, self.is_telling(|index| self.image.position(index).1 == col)),
         ];
-        let (line, number, lines, _) =
-            lines.into_iter().find(|line| line.3 && self.is_telling(line.2 as usize))?;
+        let (line, number, lines, _) = lines.into_iter().find(|line| line.3)?;
         let last = if number + 1 == lines { ", the last" } else { "" };
         Some(shape(
             format!("one_{line}={number}"),
@@ -246,13 +255,12 @@ impl Errors<'_> {
 
     fn one_lane(&self) -> Option<Lead> {
         let (first, count) = (self.cells.first()?.0, self.cells.len());
-        let shares =
-            |lanes: &usize| self.cells.iter().all(|(index, _)| index % lanes == first % lanes);
-        let lanes = (1..=8)
-            .rev()
-            .map(|power| 1 << power)
-            .find(shares)
-            .filter(|&lanes| self.is_telling(lanes))?;
+        let in_lane = |lanes: usize| move |index: usize| index % lanes == first % lanes;
+        let mut widths =
+            (1..=8).map(|power| 1 << power).filter(|&lanes| self.is_telling(in_lane(lanes)));
+        // The narrowest datapath in which the whole lane is wrong, or else the widest that fits.
+        let whole = widths.clone().find(|&lanes| self.are(|index, _| in_lane(lanes)(index)));
+        let lanes = whole.or(widths.next_back())?;
         let lane = first % lanes;
         Some(shape(
             format!("one_lane={lane}/{lanes}"),
