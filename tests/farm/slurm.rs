@@ -23,7 +23,6 @@ impl Cluster {
         let mut cluster = Self { reader: engineer(), daemons: Vec::new() };
         let reader = &cluster.reader;
         assert_eq!(reader.run("id -u"), "0\n", "slurmd needs root");
-        // The daemons listen on the address of the host's name, so they get a name of their own.
         let folder = reader.scratch.path().display();
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [controller, node] = listeners.map(|listener| listener.local_addr().unwrap().port());
@@ -56,7 +55,7 @@ impl Cluster {
         reader.run(
             r#"unset "${!SLURM_@}" "${!SBATCH_@}" "${!SCANCEL_@}" "${!SQUEUE_@}"
                export SLURM_CONF=$CLUSTER/slurm.conf PATH=$PATH:/usr/sbin
-               chmod 755 "$CLUSTER"
+               chmod 600 "$CLUSTER/variables" && chmod 711 "$CLUSTER"
                mungekey --create --keyfile "$CLUSTER/munge.key""#,
         );
 
@@ -76,6 +75,7 @@ impl Cluster {
         cluster
     }
 
+    /// The daemons listen on the address of the host's name, so they get a name of their own.
     fn spawn(&mut self, daemon: &str) {
         let script = format!(
             r#"cd "$CLUSTER"

@@ -99,7 +99,8 @@ fn the_cli_and_both_libraries_run_on_glibc_2_17() {
         r#"export P=$(echo {PREFIX}) C=$CHECKOUT/tests/install/old_system.c
            export GLIBC=$(echo "$CHECKOUT"/.tools/old-glibc/*/sysroot/lib64)
            export ZIG_GLOBAL_CACHE_DIR=$CHECKOUT/.tools/dist/cache
-           old_cc() {{ python3 -m ziglang cc -target x86_64-linux-gnu.2.17 -I"$P/include" "$@"; }}
+           zig() {{ "$CHECKOUT/.tools/dist/bin/python" -m ziglang "$@"; }}
+           old_cc() {{ zig cc -target x86_64-linux-gnu.2.17 -I"$P/include" "$@"; }}
            old_cc "$C" -DLOAD -ldl -o loads
            old_cc "$C" "$P/lib/libtilecosim.a" -lpthread -ldl -lm -lrt -lutil -lunwind -o linked
            cc "$C" -DLOAD -I"$P/include" -ldl -o loads-here"#

@@ -19,7 +19,7 @@ fn new_user() -> Reader {
     let reader = Reader::new();
     reader.run(
         r#"export CARGO_HOME=${CARGO_HOME:-~/.cargo} RUSTUP_HOME=${RUSTUP_HOME:-~/.rustup} HOME=$PWD
-           export PATH=$(dirname "$(command -v "${VERILATOR:-verilator}")"):$PATH"#,
+           if [[ $VERILATOR = */* ]]; then export PATH=${VERILATOR%/*}:$PATH; fi"#,
     );
     reader
 }

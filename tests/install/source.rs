@@ -40,10 +40,15 @@ fn the_manual_catches_a_bug_after_make_install() {
            (umask 077 && make -C tilecosim install DESTDIR="$PWD/it's staged" PREFIX=/opt/eda)
            diff -r {PREFIX} "it's staged/opt/eda"
            test -z "$(git -C tilecosim status --porcelain)"
-           rm -rf tilecosim"#
+           mv tilecosim moved"#
     ));
     assert_complete(&reader, r#""it's staged/opt/eda""#);
     catch_the_bug(&mut reader);
+
+    // The checkout as a cores root, with its build where FuseSoC looks for it.
+    reader.run(r#"mkdir ~/moved/target && ln -s "$CARGO_TARGET_DIR/release" ~/moved/target"#);
+    let page = section("install.md", "## In FuseSoC");
+    reader.follow(&page.replace(&format!("{PREFIX}/share/tilecosim"), "~/moved"));
 }
 
 #[test]
