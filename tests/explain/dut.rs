@@ -6,41 +6,13 @@ use assert_cmd::cargo::cargo_bin_cmd;
 use tilecosim::check::Mismatch;
 use tilecosim::cosim::Options;
 use tilecosim::model::{Runner, Settings};
-use tilecosim::random::Random;
 use tilecosim::record::Effects;
-use tilecosim::stimulus::{Request, generate};
 use tilecosim::text::Hex;
-use tilecosim::trace::{Event, Retired};
-use tilecosim::{Channel, Cosim, Error, Field, Isa, Status};
+use tilecosim::trace::Event;
+use tilecosim::{Channel, Cosim, Isa, Status};
 
-/// A seeded program of `count` operations, drawn from all that the target has.
-pub fn generated(isa: Isa, seed: u64, count: u64) -> String {
-    let request = Request { seed, count, ..Request::default() };
-    generate(&Settings::new(isa), &request).unwrap().text()
-}
-
-/// The model's effects as a DUT reports them, with garbage in place of the don't-cares.
-pub fn reported(effects: &Effects, random: &mut Random) -> Effects {
-    let mut actual = Effects::default();
-    for (field, bits) in effects.fields().filter(|(field, _)| *field != Field::NextPc) {
-        let garbage = if matches!(field, Field::Reg(_)) { 0 } else { random.bits() & bits.unknown };
-        actual.report(field, (bits.value ^ garbage).into()).unwrap();
-    }
-    for (channel, run) in effects.data().filter(|(channel, _)| *channel != Channel::Load) {
-        let mut bytes = run.bytes.to_vec();
-        bytes
-            .iter_mut()
-            .zip(run.unknown)
-            .for_each(|(byte, mask)| *byte ^= random.bits() as u8 & mask);
-        actual
-            .report_data(
-                channel,
-                tilecosim::record::Run { at: run.at, bytes: &bytes, unknown: &[] },
-            )
-            .unwrap();
-    }
-    actual
-}
+use crate::common::model::retirements;
+pub use crate::common::model::{generated, reported};
 
 /// Runs `source` on a model with the settings `dut`, whose effects `report` turns into a DUT's, in
 /// lock-step with the true model. Returns the first mismatch.
@@ -55,21 +27,17 @@ pub fn first_mismatch(
         .program
         .setups()
         .for_each(|setup| assert_eq!(cosim.apply(Event::Setup(setup)), Ok(Status::Ok)));
-    let (mut tag, mut open) = (0, None);
-    let ended = runner.run(1 << 20, |pc, instruction, step| {
-        tag += 1;
-        let mut events = vec![Event::Step(Retired::new(tag, pc, instruction, tag))];
-        let block = open.take_if(|_| step.ended_block).map(|tag| (tag, &step.block));
-        let own = (!step.opened_block).then_some((tag, &step.own));
-        open = open.or(step.opened_block.then_some(tag));
-        for (tag, effects) in block.into_iter().chain(own) {
-            events.extend(Event::reports(tag, &report(effects)));
+    for (step, finished) in retirements(&mut runner) {
+        let mut events = vec![Event::Step(step)];
+        for (tag, effects) in finished {
+            events.extend(Event::reports(tag, &report(&effects)));
             events.push(Event::Complete { tag: Hex(tag) });
         }
-        let passed = events.into_iter().all(|event| cosim.apply(event).unwrap() == Status::Ok);
-        if passed { Ok(()) } else { Err(Error::usage("a mismatch")) }
-    });
-    cosim.latest().first().cloned().filter(|_| ended.is_err())
+        if events.into_iter().any(|event| cosim.apply(event).unwrap() != Status::Ok) {
+            return Some(cosim.latest()[0].clone());
+        }
+    }
+    None
 }
 
 /// The files of a run in which a LinxISA DUT converts `rows` × 128 FP32 values to S32, and rounds

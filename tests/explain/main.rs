@@ -2,6 +2,8 @@
 
 mod accuracy;
 mod causes;
+#[path = "../common/mod.rs"]
+mod common;
 mod directed;
 mod dut;
 mod manual;

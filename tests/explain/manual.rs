@@ -3,14 +3,8 @@
 use std::fs;
 use std::process::Command;
 
+use crate::common::blocks;
 use crate::dut::ties_away;
-
-/// The fenced blocks of one language.
-fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(page).unwrap();
-    let blocks = text.split("```").skip(1).step_by(2);
-    blocks.filter_map(|block| block.strip_prefix(language).map(String::from)).collect()
-}
 
 #[test]
 fn each_command_ends_as_the_page_says() {

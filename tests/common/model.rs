@@ -1,0 +1,56 @@
+//! The model as a stand-in for a DUT.
+
+use tilecosim::model::{Runner, Settings};
+use tilecosim::random::Random;
+use tilecosim::record::Effects;
+use tilecosim::stimulus::{Request, generate};
+use tilecosim::trace::Retired;
+use tilecosim::{Channel, Field, Isa};
+
+/// A seeded program of `count` operations, drawn from all that the target has.
+pub fn generated(isa: Isa, seed: u64, count: u64) -> String {
+    let request = Request { seed, count, ..Request::default() };
+    generate(&Settings::new(isa), &request).unwrap().text()
+}
+
+/// The model's effects as a DUT reports them, with garbage in place of the don't-cares.
+pub fn reported(effects: &Effects, random: &mut Random) -> Effects {
+    let mut actual = Effects::default();
+    for (field, bits) in effects.fields().filter(|(field, _)| *field != Field::NextPc) {
+        let garbage = if matches!(field, Field::Reg(_)) { 0 } else { random.bits() & bits.unknown };
+        actual.report(field, (bits.value ^ garbage).into()).unwrap();
+    }
+    for (channel, run) in effects.data().filter(|(channel, _)| *channel != Channel::Load) {
+        let mut bytes = run.bytes.to_vec();
+        bytes
+            .iter_mut()
+            .zip(run.unknown)
+            .for_each(|(byte, mask)| *byte ^= random.bits() as u8 & mask);
+        actual
+            .report_data(
+                channel,
+                tilecosim::record::Run { at: run.at, bytes: &bytes, unknown: &[] },
+            )
+            .unwrap();
+    }
+    actual
+}
+
+/// Runs a program, and gives each step with the effects that it finishes, by tag. Tags count from 1.
+pub fn retirements(runner: &mut Runner) -> Vec<(Retired, Vec<(u64, Effects)>)> {
+    let (mut steps, mut open) = (Vec::new(), None);
+    let ended = runner.run(1 << 20, |pc, instruction, step| {
+        let tag = steps.len() as u64 + 1;
+        let block = open.take_if(|_| step.ended_block).map(|tag| (tag, step.block.clone()));
+        let own = (!step.opened_block).then(|| (tag, step.own.clone()));
+        open = open.or(step.opened_block.then_some(tag));
+        steps.push((
+            Retired::new(tag, pc, instruction, tag),
+            block.into_iter().chain(own).collect(),
+        ));
+        Ok(())
+    });
+    // A faulty model may stop early. What it retired until then still counts.
+    drop(ended);
+    steps
+}
