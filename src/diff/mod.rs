@@ -68,8 +68,12 @@ impl Diff {
                 side.error.take_if(|_| side.ahead.is_empty()).map_or(Ok(()), Err)?;
             }
             if self.expected.ahead.is_empty() || self.actual.ahead.is_empty() {
-                self.tail()?.into_iter().try_for_each(|found| report(self, found))?;
-                self.failures().into_iter().try_for_each(|found| report(self, found))?;
+                // A trace's own failure comes first, since it explains why the trace is shorter.
+                let tail = self.tail()?;
+                self.failures()
+                    .into_iter()
+                    .chain(tail)
+                    .try_for_each(|found| report(self, found))?;
                 break;
             }
             if (1..=self.summary.mismatches).contains(&self.options.limit) {

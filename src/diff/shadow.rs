@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::events::Item;
 use super::row::{Record, Row};
-use crate::check::{self, Counts, Effect, Observed, Rules, overlay, pair_regs};
+use crate::check::{self, Counts, Effect, Observed, Rules, State, overlay, pair_regs};
 use crate::model::{self, Model, Settings};
 use crate::record::{Effects, Spans, Step, TileWrite, all_zero};
 use crate::tile::Tile;
@@ -121,7 +121,7 @@ impl Shadow {
         // A bench may give the status only when it changes, or leave it to the flags.
         let gives_status = shows.has(Effect::Status) && !shows.has(Effect::Flags);
         if let Some(status) = effects.status {
-            let departs = modelled.status.is_some_and(|ours| ours.value != status.value);
+            let departs = State::of(modelled.status, Some(status), 64).is_error();
             effects.status_changed = modelled.status_changed || departs;
             if departs {
                 machine.set_status(status.value);
@@ -146,6 +146,14 @@ impl Shadow {
 }
 
 fn add_dont_cares(modelled: &Effects, effects: &mut Effects) {
+    let traps = modelled.trap.as_ref().zip(effects.trap.as_mut());
+    let values = [
+        modelled.next_pc.zip(effects.next_pc.as_mut()),
+        modelled.flags.zip(effects.flags.as_mut()),
+        modelled.status.zip(effects.status.as_mut()),
+        traps.map(|(wanted, given)| (wanted.argument, &mut given.argument)),
+    ];
+    values.into_iter().flatten().for_each(|(wanted, given)| given.unknown |= wanted.unknown);
     for (wanted, given) in modelled.regs.iter().zip(&mut effects.regs) {
         given.bits.unknown |= if wanted.reg == given.reg { wanted.bits.unknown } else { 0 };
     }

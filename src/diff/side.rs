@@ -153,14 +153,13 @@ impl Side {
         }
     }
 
-    /// What is wrong with the trace itself, once it has been read to its end.
+    /// What is wrong with the trace itself, as far as it has been read.
     pub fn failure(&self) -> Option<(Kind, String)> {
         let cut_short = || "the trace is cut short: it has a `start` and no `end`".into();
         match &self.rows {
-            _ if self.stopped => None,
             Rows::Own(events, _) => events.failure.clone(),
             Rows::Keys(reader) | Rows::Joined(reader) => {
-                reader.awaits_end.then(|| (Kind::NoFinish, cut_short()))
+                (reader.awaits_end && !self.stopped).then(|| (Kind::NoFinish, cut_short()))
             }
         }
     }

@@ -42,7 +42,7 @@ impl<'de> Visitor<'de> for Members<'de> {
     type Value = Self;
 
     fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str("one JSON object on each line")
+        out.write_str("an object")
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
@@ -82,8 +82,12 @@ fn members(line: &str) -> Result<Vec<(String, Range<usize>)>> {
         let start = value.get().as_ptr().addr() - json.as_ptr().addr();
         start..start + value.get().len()
     };
+    let lead = match line.contains('\r') {
+        true => "lines must end in LF or CRLF, not in CR alone",
+        false => "the line is not one JSON object",
+    };
     let mut flat = Vec::new();
-    for (name, value) in file::json_line::<Members>(&json)?.0 {
+    for (name, value) in file::json_line::<Members>(&json).map_err(|error| error.at(lead))?.0 {
         if value.get().starts_with('{') {
             let inner = file::json_line::<Members>(value.get())?.0.into_iter();
             flat.extend(inner.map(|(part, value)| (format!("{name}_{part}"), place(value))));

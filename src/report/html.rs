@@ -55,6 +55,13 @@ impl Report {
                  <title>tilecosim: {headline}</title>\n<style>\n{STYLE}</style></head>\n\
                  <body><h1 class=\"{verdict}\">{headline}</h1>"
             )?;
+            if self.buckets.len() > 1 {
+                let rows = self.buckets.iter().zip(1..);
+                let rows = rows.map(|(it, n): (_, u32)| {
+                    [format!("{n}: {}", it.title()), it.runs.len().to_string()]
+                });
+                table(out, "figures", ["Bucket", "Runs"], rows)?;
+            }
             self.buckets
                 .iter()
                 .zip(1..)
