@@ -57,9 +57,9 @@ module package_tb;
   endfunction
 
   function automatic void scalars();
-    tilecosim_u64_t value, unknown;
-    int unsigned number;
-    bit present;
+    tilecosim_u64_t value = 0, unknown = 0;
+    int unsigned number = 0;
+    bit present = 0;
     cosim.volatile_memory('h40, 'h47);
     cosim.volatile_reg("a7");
     cosim.write_reg("a1", 'h40);
