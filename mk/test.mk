@@ -21,4 +21,4 @@ lint-python:
 
 test-rust: simulator-tools
 	@scripts/need.sh cargo chromium
-	VERILATOR=$(call quoted,$(VERILATOR)) $(CARGO) test --locked --profile checked
+	VERILATOR=$(call quoted,$(VERILATOR)) $(CARGO) test --locked --profile $(TEST_PROFILE)

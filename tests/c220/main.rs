@@ -2,6 +2,8 @@
 
 mod addressing;
 mod calibration;
+#[path = "../common/page.rs"]
+mod fenced;
 mod instructions;
 mod manual;
 mod record;

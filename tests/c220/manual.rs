@@ -3,20 +3,15 @@
 use std::process::Command;
 
 use super::*;
+use crate::fenced::blocks;
 
 const MANUAL: &str = include_str!("../../docs/c220.md");
-
-/// The fenced blocks of one language.
-fn blocks(language: &str) -> impl Iterator<Item = &'static str> {
-    MANUAL.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language))
-}
 
 #[test]
 fn its_commands_give_the_results_that_it_states() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("round.s"), blocks("asm").next().unwrap()).unwrap();
-    let script =
-        "tilecosim() { \"$BINARY\" \"$@\"; }".to_owned() + &blocks("sh").collect::<String>();
+    std::fs::write(folder.path().join("round.s"), blocks(MANUAL, "asm")[0]).unwrap();
+    let script = "tilecosim() { \"$BINARY\" \"$@\"; }".to_owned() + &blocks(MANUAL, "sh").concat();
     let mut shell = Command::new("sh");
     shell
         .args(["-ec", &script])
@@ -32,7 +27,7 @@ fn its_commands_give_the_results_that_it_states() {
 
 #[test]
 fn its_observation_fits() {
-    command().args(["probe", "-"]).write_stdin(blocks("json").next().unwrap()).assert().success();
+    command().args(["probe", "-"]).write_stdin(blocks(MANUAL, "json")[0]).assert().success();
 }
 
 #[test]

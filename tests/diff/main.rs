@@ -4,6 +4,8 @@ mod alignment;
 mod bad_input;
 mod check;
 mod dialects;
+#[path = "../common/page.rs"]
+mod fenced;
 mod manual;
 mod mutation;
 mod options;

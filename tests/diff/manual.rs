@@ -10,7 +10,7 @@ fn the_examples_are_real() {
     desk.write("qemu.jsonl", lines(&dialect("qemu", &base()))).write("program.s", rows::PROGRAM);
     desk.write("dut.jsonl", lines(&dialect("pyc", &wrong)));
     for page in [include_str!("../../docs/diff.md"), include_str!("../../docs/linxcore.md")] {
-        let example = page.split("```").find_map(|part| part.strip_prefix("console\n$ ")).unwrap();
+        let example = crate::fenced::blocks(page, "console")[0].trim_start_matches("$ ");
         let (command, shown) = example.split_once('\n').unwrap();
         let printed = desk.shell(command).out;
         assert!(printed == shown, "<<<\n{printed}>>>");

@@ -11,8 +11,8 @@ use tilecosim::text::Hex;
 use tilecosim::trace::Event;
 use tilecosim::{Channel, Cosim, Isa, Status};
 
-use crate::common::model::retirements;
-pub use crate::common::model::{generated, reported};
+use crate::model::retirements;
+pub use crate::model::{generated, reported};
 
 /// Runs `source` on a model with the settings `dut`, whose effects `report` turns into a DUT's, in
 /// lock-step with the true model. Returns the first mismatch.

@@ -2,10 +2,12 @@
 
 mod accuracy;
 mod causes;
-#[path = "../common/mod.rs"]
-mod common;
 mod directed;
 mod dut;
+#[path = "../common/page.rs"]
+mod fenced;
 mod manual;
+#[path = "../common/model.rs"]
+mod model;
 mod page;
 mod replay;

@@ -3,17 +3,18 @@
 use std::fs;
 use std::process::Command;
 
-use crate::common::blocks;
 use crate::dut::ties_away;
+use crate::fenced::blocks;
+
+const PAGE: &str = include_str!("../../docs/mismatches.md");
 
 #[test]
 fn each_command_ends_as_the_page_says() {
     let ((run, _), folder) = (ties_away("trace=yes", 2), tempfile::tempdir().unwrap());
     fs::create_dir(folder.path().join("out")).unwrap();
     std::os::unix::fs::symlink(run.path(), folder.path().join("out/demo")).unwrap();
-    fs::write(folder.path().join("waivers.json"), &blocks("docs/mismatches.md", "json")[0])
-        .unwrap();
-    let commands = blocks("docs/mismatches.md", "sh").concat();
+    fs::write(folder.path().join("waivers.json"), blocks(PAGE, "json")[0]).unwrap();
+    let commands = blocks(PAGE, "sh").concat();
     for line in commands.lines().filter_map(|line| line.strip_prefix("tilecosim ")) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tilecosim"));
         let output = command.args(line.split(' ')).current_dir(&folder).output().unwrap();
@@ -32,7 +33,7 @@ fn the_example_trace_passes() {
     let mut check = assert_cmd::cargo::cargo_bin_cmd!("tilecosim");
     check
         .args(["check", "-"])
-        .write_stdin(blocks("docs/files.md", "json").concat())
+        .write_stdin(blocks(include_str!("../../docs/files.md"), "json").concat())
         .assert()
         .success();
 }

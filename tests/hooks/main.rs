@@ -4,12 +4,12 @@ mod adoption;
 mod backdoor;
 mod bad_input;
 mod bench;
-#[path = "../common/mod.rs"]
-mod common;
 mod dont_care;
 mod false_pass;
 mod files;
 mod header;
+#[path = "../common/model.rs"]
+mod model;
 mod native;
 mod order;
 mod shuffled;

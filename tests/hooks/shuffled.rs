@@ -7,7 +7,7 @@ use tilecosim::text::Hex;
 use tilecosim::trace::Event;
 use tilecosim::{Cosim, Isa};
 
-use crate::common::model::{generated, reported, retirements};
+use crate::model::{generated, reported, retirements};
 
 /// How many steps a result may be early or late.
 const SPREAD: u64 = 40;

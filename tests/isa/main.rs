@@ -1,6 +1,8 @@
 //! The instruction table, the assembler, and program files.
 
 mod assembler;
+#[path = "../common/page.rs"]
+mod fenced;
 mod files;
 mod manual;
 mod table;

@@ -9,16 +9,11 @@ use crate::PTO;
 
 const PAGE: &str = include_str!("../../docs/assembly.md");
 
-fn snippet(language: &str) -> &'static str {
-    let (_, rest) = PAGE.split_once(&format!("```{language}\n")).unwrap();
-    rest.split_once("```").unwrap().0
-}
-
 #[test]
 fn the_commands_run_and_give_the_numbers_shown() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("narrow.s"), snippet("asm")).unwrap();
-    for line in snippet("sh").lines() {
+    fs::write(folder.path().join("narrow.s"), crate::fenced::blocks(PAGE, "asm")[0]).unwrap();
+    for line in crate::fenced::blocks(PAGE, "sh")[0].lines() {
         let mut command = cargo_bin_cmd!("tilecosim");
         command.current_dir(&folder).args(line.split(' ').skip(1)).assert().success();
     }

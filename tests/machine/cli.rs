@@ -37,17 +37,15 @@ fn run(source: &str, options: &str) -> (i32, String) {
     Folder::with_program(source).call(format!("run prog.s {options}").trim(), "")
 }
 
-/// The first code block of a page that is marked with this language.
-pub fn block<'a>(page: &'a str, language: &str) -> &'a str {
-    page.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0
-}
-
 #[test]
 fn the_manuals_sessions_print_what_they_show() {
     for page in [include_str!("../../docs/pto.md"), include_str!("../../docs/linx.md")] {
-        let (command, shown) = block(page, "console").split_once('\n').unwrap();
+        let (command, shown) = crate::fenced::blocks(page, "console")[0].split_once('\n').unwrap();
         let arguments = command.strip_prefix("$ tilecosim ").unwrap();
-        assert_eq!(Folder::with_program(block(page, "asm")).call(arguments, ""), (0, shown.into()));
+        assert_eq!(
+            Folder::with_program(crate::fenced::blocks(page, "asm")[0]).call(arguments, ""),
+            (0, shown.into())
+        );
     }
 }
 

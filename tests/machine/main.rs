@@ -2,6 +2,8 @@
 
 mod blocks;
 mod cli;
+#[path = "../common/page.rs"]
+mod fenced;
 mod flat;
 mod floats;
 mod frames;

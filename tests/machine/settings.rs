@@ -3,7 +3,8 @@
 use tilecosim::Isa;
 use tilecosim::model::Settings;
 
-use crate::cli::{Folder, block};
+use crate::cli::Folder;
+use crate::fenced::blocks;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/settings.md");
 const HEADING: &str = "## Every setting\n";
@@ -55,8 +56,8 @@ fn no_two_settings_of_a_target_share_a_name() {
 #[test]
 fn the_manuals_file_is_read_and_the_command_line_overrides_it() {
     let page = std::fs::read_to_string(PAGE).unwrap();
-    let folder = Folder::with("chip.json", block(&page, "json"));
-    let command = block(&page, "sh").trim().strip_prefix("tilecosim ").unwrap();
+    let folder = Folder::with("chip.json", blocks(&page, "json")[0]);
+    let command = blocks(&page, "sh")[0].trim().strip_prefix("tilecosim ").unwrap();
     let (code, printed) = folder.call(command, "");
     assert_eq!(code, 0, "{printed}");
     for line in ["taken_boundary=skipped", "memory_size=65536", "bfi_unit=bytes"] {

@@ -150,7 +150,7 @@ fn each_setting_is_listed_documented_and_tested() {
 
 #[test]
 fn the_pages_commands_print_what_it_shows() {
-    let session = PAGE.split("```console\n").nth(1).unwrap().split("```").next().unwrap();
+    let session = crate::fenced::blocks(PAGE, "console")[0];
     for example in session.split("$ tilecosim ").skip(1) {
         let (arguments, shown) = example.split_once('\n').unwrap();
         assert_eq!(run(arguments, ""), (0, shown.into(), String::new()));

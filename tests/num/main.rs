@@ -2,6 +2,8 @@
 
 mod allocation;
 mod eval;
+#[path = "../common/page.rs"]
+mod fenced;
 mod functions;
 mod inputs;
 mod kernels;

@@ -97,8 +97,8 @@ fn the_manual_shows_real_output() {
     let farm = farm();
     farm.shell("rm -r 'out/<b>&'");
     farm.fail("seed-5", 5, 3, "ADD", 11);
-    let mut parts = include_str!("../../docs/regression.md").split("```");
-    let example = parts.find_map(|part| part.strip_prefix("console\n$ ")).unwrap();
+    let page = include_str!("../../docs/regression.md");
+    let example = crate::fenced::blocks(page, "console")[0].trim_start_matches("$ ");
     let (command, shown) = example.split_once('\n').unwrap();
     let printed = String::from_utf8(farm.shell(command).stdout).unwrap();
     assert!(printed == shown, "<<<\n{printed}>>>");

@@ -1,6 +1,8 @@
 //! `tilecosim report`, on the files of real runs.
 
 mod buckets;
+#[path = "../common/page.rs"]
+mod fenced;
 mod formats;
 mod states;
 

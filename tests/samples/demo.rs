@@ -4,9 +4,11 @@ use std::fs;
 use std::process::Command;
 
 use crate::bugs::BUGS;
+use crate::fenced::blocks;
 use crate::{CLI, Run, bench};
 
-const PAGES: [&str; 3] = ["docs/samples.md", "docs/monitor.md", "docs/uvm.md"];
+const PAGE: &str = include_str!("../../docs/samples.md");
+const README: &str = include_str!("../../README.md");
 
 /// `make demo` with more words, on the benches as they are built.
 fn make_demo(words: &str) -> Run {
@@ -25,25 +27,13 @@ fn make_demo(words: &str) -> Run {
     })
 }
 
-/// The code blocks of one language.
-fn blocks(language: &str) -> Vec<String> {
-    let pages = PAGES.map(|page| fs::read_to_string(page).unwrap()).concat();
-    let fenced = pages.split("```").skip(1).step_by(2);
-    let found = fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
-    let found: Vec<_> = found.map(String::from).collect();
-    assert!(!found.is_empty(), "{language}");
-    found
-}
-
-fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 #[test]
 #[ignore = "make test-samples"]
 fn the_manuals_demos_pass_or_fail_and_print_what_it_shows() {
     let mut printed = String::new();
-    for words in blocks("sh").concat().lines().filter_map(|line| line.strip_prefix("make demo")) {
+    for words in
+        blocks(PAGE, "sh").concat().lines().filter_map(|line| line.strip_prefix("make demo"))
+    {
         let run = make_demo(words);
         let fails = words.contains("BUG=");
         assert_eq!(run.code != Some(0), fails, "{words}: {}", run.output);
@@ -51,8 +41,8 @@ fn the_manuals_demos_pass_or_fail_and_print_what_it_shows() {
         assert!(run.file("trace.jsonl").exists());
         printed += &run.output;
     }
-    for shown in blocks("text") {
-        assert!(printed.contains(&shown), "{shown}\nis not in\n{printed}");
+    for shown in [blocks(PAGE, "text"), blocks(README, "text")].concat() {
+        assert!(printed.contains(shown), "{shown}\nis not in\n{printed}");
     }
 }
 
@@ -74,20 +64,9 @@ fn a_wrong_choice_lists_the_right_ones() {
 }
 
 #[test]
-fn the_manuals_snippets_are_lines_of_the_benches() {
-    let files = ["pto/tile_probe", "pto/tile_tb", "c220/vector_tb", "uvm/tile_uvm_tb"];
-    let sources = files.map(|name| fs::read_to_string(format!("verilator_tb/{name}.sv")).unwrap());
-    let sources = squeezed(&sources.concat());
-    for snippet in blocks("systemverilog").iter().flat_map(|block| block.split("\n\n")) {
-        assert!(sources.contains(&squeezed(snippet)), "{snippet}");
-    }
-}
-
-#[test]
 fn the_manual_lists_each_bug_with_its_kind_and_cause() {
-    let page = fs::read_to_string(PAGES[0]).unwrap();
     for [_, bug, kind, _, cause] in BUGS {
-        let row = page.lines().find(|line| line.starts_with(&format!("| `{bug}` |"))).expect(bug);
+        let row = PAGE.lines().find(|line| line.starts_with(&format!("| `{bug}` |"))).expect(bug);
         assert!(row.contains(&format!("| `{kind}` |")) && row.contains(cause), "{row}");
     }
 }

@@ -4,6 +4,8 @@
 mod bugs;
 mod clean;
 mod demo;
+#[path = "../common/page.rs"]
+mod fenced;
 mod monitor;
 mod uvm;
 

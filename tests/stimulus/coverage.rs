@@ -49,7 +49,7 @@ fn a_conversion_counts_the_corner_of_each_lane() {
         },
     });
     assert_eq!(bin(&narrowing(input, "RNE, sat"), "TCVT"), expected);
-    let shown = PAGE.split("```").find_map(|block| block.strip_prefix("json")).unwrap();
+    let shown = crate::fenced::blocks(PAGE, "json")[0];
     assert_eq!(serde_json::from_str::<Value>(shown).unwrap(), expected);
     let truncated = bin(&narrowing("65520", "RTZ"), "TCVT");
     assert_eq!(truncated["corners"], json!({"tie": 1, "overflow_threshold": 1}));

@@ -2,6 +2,8 @@
 
 mod command;
 mod coverage;
+#[path = "../common/page.rs"]
+mod fenced;
 mod legal;
 mod manual;
 

@@ -5,6 +5,8 @@ mod bench;
 mod compare;
 mod convert;
 mod faults;
+#[path = "../common/page.rs"]
+mod fenced;
 mod floats;
 mod indexed;
 mod integers;

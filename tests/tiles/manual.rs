@@ -143,12 +143,6 @@ fn the_manual_lists_every_setting_with_its_default_first() {
     }
 }
 
-/// The text of the first fenced block of `language`.
-fn fenced<'a>(page: &'a str, language: &str) -> &'a str {
-    let (_, rest) = page.split_once(&format!("```{language}\n")).unwrap();
-    rest.split_once("```").unwrap().0
-}
-
 #[test]
 fn the_examples_in_the_manual_do_what_it_says() {
     let run = |isa: Isa, source: &str| {
@@ -161,13 +155,13 @@ fn the_examples_in_the_manual_do_what_it_says() {
     };
     let halves = [0x3c00, 0x6800, 0x7bff, 0, 0xbc00, 0x3800, 0, 0];
     for (isa, page) in [(Isa::Pto, PTO_PAGE), (Isa::Linx, LINX_PAGE)] {
-        let (bench, result) = run(isa, fenced(page, "asm"));
+        let (bench, result) = run(isa, crate::fenced::blocks(page, "asm")[0]);
         assert_eq!(result.unwrap().cells(0, 16)[..8], known(halves));
         assert_eq!(bench.machine.status(), crate::oracle::OF | crate::oracle::NX);
     }
-    let source = fenced(PTO_PAGE, "asm").replace("u<128B>", "u<256B>");
+    let source = crate::fenced::blocks(PTO_PAGE, "asm")[0].replace("u<128B>", "u<256B>");
     let (load, convert) = source.split_once("\n\n").unwrap();
     let (mut bench, _) = run(Isa::Pto, &format!("{load}\nBSTOP"));
     let message = bench.run_words(&bench.assemble(convert)).unwrap_err();
-    assert_eq!(message, fenced(PTO_PAGE, "text").trim_end());
+    assert_eq!(message, crate::fenced::blocks(PTO_PAGE, "text")[0].trim_end());
 }
