@@ -1,6 +1,5 @@
 //! `make demo`, and the pages about the samples.
 
-use std::fs;
 use std::process::Command;
 
 use crate::bugs::BUGS;
