@@ -167,7 +167,7 @@ def catalog_forms(name: str) -> Iterator[Form]:
 
 
 def sheet_form(form: Any) -> Form:
-    """A form of LinxISA's fact sheet, which gives a field as [high, low] or as pieces."""
+    """A form of LinxISA's list of encodings, which gives a field as [high, low] or as pieces."""
     pieces: dict[str, list[tuple[int, tuple[int, ...]]]] = {}
     for key, place in form["fields"].items():
         name, _, part = key.partition("[")

@@ -2,21 +2,21 @@
 
 use super::*;
 
-/// tile-ai/tilelang-ascend#1648.
+/// Reported in tile-ai/tilelang-ascend.
 #[test]
 fn ties_to_even_and_ties_away_differ_on_two_and_a_half() {
     assert_eq!(out("VCONV.f322f32.r", 0, &[0x4020_0000]), float(2.0));
     assert_eq!(out("VCONV.f322f32.a", 0, &[0x4020_0000]), float(3.0));
 }
 
-/// hw-native-sys/pypto-lib#279.
+/// Reported in hw-native-sys/pypto-lib.
 #[test]
 fn a_tie_in_a_cast_to_bf16_shows_the_mode() {
     assert_eq!(out("VCONV.f322bf16.r", 0, &[0x3f80_8000]), 0x3f80);
     assert_eq!(out("VCONV.f322bf16.a", 0, &[0x3f80_8000]), 0x3f81);
 }
 
-/// tile-ai/tilelang-ascend#1637.
+/// Reported in tile-ai/tilelang-ascend.
 #[test]
 fn f16_is_rounded_by_way_of_f32_and_never_directly() {
     let refusal = "rule R7: VCONV has no conversion from f16 to f16";
@@ -25,27 +25,27 @@ fn f16_is_rounded_by_way_of_f32_and_never_directly() {
     assert_eq!(steps.iter().fold(0xc480, |value, op| out(op, 0, &[value])), 0xc400);
 }
 
-/// tile-ai/tilelang-ascend#1718.
+/// Reported in tile-ai/tilelang-ascend.
 #[test]
 fn a_signed_left_shift_drops_the_sign_bit() {
     assert_eq!(out("VSHL.s16", 0, &[0xaaaa, 1]), 0x5554);
     assert_eq!(try_eval("shl_signed=keep_sign", "VSHL.s16", 0, &[0xaaaa, 1]), Some((0xd554, 0)));
 }
 
-/// DeepLink-org/deeplink.framework#684.
+/// Reported in DeepLink-org/deeplink.framework.
 #[test]
 fn infinity_comes_back_as_65504_in_saturation_mode() {
     assert_eq!(out("VCONV.f322f16.r", KEEP, &[0x7f80_0000]), 0x7c00);
     assert_eq!(out("VCONV.f322f16.r", 0, &[0x7f80_0000]), 0x7bff);
 }
 
-/// flagos-ai/FlagTree#1156.
+/// Reported in flagos-ai/FlagTree.
 #[test]
 fn not_equal_is_false_on_nan() {
     assert_eq!(out("VCMPVS.NE.f32", 0, &[0x7fc0_0000, 0]), 0);
 }
 
-/// tile-ai/tilelang-ascend#1225.
+/// Reported in tile-ai/tilelang-ascend.
 #[test]
 fn rsqrt_is_correctly_rounded_and_open_to_a_tolerance() {
     assert_eq!(out("VRSQRT.f32", 0, &[float(2.0)]), 0x3f35_04f3);
@@ -56,7 +56,7 @@ fn rsqrt_is_correctly_rounded_and_open_to_a_tolerance() {
     );
 }
 
-/// triton-lang/triton-ascend#1632.
+/// Reported in triton-lang/triton-ascend.
 #[test]
 fn the_sign_of_minus_zero_is_lost_by_rounding_and_by_comparing() {
     assert_eq!(out("VCONV.f322f32.r", 0, &[float(-0.0)]), 0);
@@ -64,14 +64,14 @@ fn the_sign_of_minus_zero_is_lost_by_rounding_and_by_comparing() {
     assert_eq!(out("VDIV.f32", 0, &[float(-0.0), float(-1.0)]), 0);
 }
 
-/// hw-native-sys/PTOAS#671.
+/// Reported in hw-native-sys/PTOAS.
 #[test]
 fn a_conversion_to_s8_saturates_or_wraps_as_ctrl_says() {
     assert_eq!(out("VCONV.f162s8.z", 0, &[0x5a46]), 127);
     assert_eq!(out("VCONV.f162s8.z", WRAP, &[0x5a46]), 0xc8);
 }
 
-/// PaddlePaddle/Paddle#35144.
+/// Reported in PaddlePaddle/Paddle.
 #[test]
 fn a_nan_in_an_enabled_but_unused_lane_sets_status_for_good() {
     let bench = &mut Bench::new("", TWO_SOURCES);

@@ -18,7 +18,7 @@ fn each_row_is_found_when_it_is_missing_or_extra() {
     }
 }
 
-/// Ibex issue 1369: one row more in the reference gave 1,833 mismatches.
+/// In a public report on Ibex, one row more in the reference gave 1,833 mismatches.
 #[test]
 fn one_row_deleted_from_300000_is_one_short_finding() {
     let (desk, mut whole, mut cut) = (Desk::new(), String::new(), String::new());

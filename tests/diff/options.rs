@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::rows::{FILL, LOAD, LUI, base, dialect, looping};
 use crate::{Desk, changed, diff, without};
 
-/// Ibex issue 1317: a regression passed after matching no instruction.
+/// In a public report on Ibex, a regression passed after matching no instruction.
 #[test]
 fn nothing_compared_fails_the_diff_and_the_report() {
     let desk = Desk::with(&base(), &base());

@@ -26,12 +26,12 @@ fn check(lines: &[&str]) {
 #[test]
 fn faults_reported_in_other_converters_are_absent() {
     check(&[
-        // hw-native-sys/pto-isa issue 318: the mode was dropped, and 1.1 became 1.
+        // Reported in hw-native-sys/pto-isa: the mode was dropped, and 1.1 became 1.
         "cvt FP32 E4M3 RNE 0 3f8ccccd = 39 10",
         // jax-ml/ml_dtypes pull 401: narrowing to FP32 first made a tie.
         "cvt FP64 E4M3 RNE 0 c07affffffffffff = fd 10",
         "cvt S64 BF16 RNE 0 000000000102ffff = 4b81 10",
-        // triton-lang/triton issue 5925: the tie 9 went up to 10.
+        // Reported in triton-lang/triton: the tie 9 went up to 10.
         "cvt FP16 E5M2 RNE 0 4880 = 48 10",
         // triton-lang/triton pull 11783: a NaN with a low payload became infinity.
         "cvt FP32 TF32 RTZ 0 7f800001 = 7fc00000 01",
@@ -39,7 +39,7 @@ fn faults_reported_in_other_converters_are_absent() {
         "cvt FP32 E2M1X2 RNE 0 40200000 = 4 10",
         // onnx/onnx pull 7784: 1.125 was not rounded up.
         "cvt FP32 E8M0 RUP 0 3f900000 = 80 10",
-        // openhwgroup/cvfpu issue 165: no UF when a tiny value became the least normal.
+        // Reported in openhwgroup/cvfpu: no UF when a tiny value became the least normal.
         "cvt FP64 FP32 RNE 0 380fffffe0000000 = 00800000 18",
     ]);
 }

@@ -11,7 +11,6 @@ fn buckets(farm: &Farm) -> Value {
     report["buckets"].as_array().unwrap().iter().map(brief).collect()
 }
 
-/// Ibex issue 1369.
 #[test]
 fn seeds_with_the_same_first_failure_share_a_bucket_and_its_shortest_reproducer() {
     let farm = Farm::new();

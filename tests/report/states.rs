@@ -23,7 +23,7 @@ fn passing_runs_are_found_at_any_depth_and_counted_once() {
     assert!(farm.text("out", 0).starts_with("PASS: 3 runs: 3 passed\n"));
 }
 
-/// Verilator issue 5135: `$fatal` ends the process without running `final`.
+/// Under Verilator, `$fatal` ends the process without running `final`.
 #[test]
 fn a_killed_run_is_unfinished_unless_it_had_failed() {
     let farm = Farm::new();
@@ -41,7 +41,7 @@ fn a_killed_run_is_unfinished_unless_it_had_failed() {
     );
 }
 
-/// Ibex issue 1317: a regression passed after matching no instruction.
+/// In a public report on Ibex, a regression passed after matching no instruction.
 #[test]
 fn a_run_that_compared_nothing_is_a_failure() {
     let farm = Farm::new();
