@@ -63,17 +63,20 @@ pub struct Cosim {
 impl Cosim {
     /// Opens an instance. `options` is `NAME=VALUE` words, split and quoted as in a shell.
     pub fn open(options: &str) -> Result<Self> {
-        Self::with(Options::parse(options)?)
+        let mut cosim = Self::with(Options::parse(options)?)?;
+        if let Some(folder) = &cosim.folder {
+            cosim.trace = folder.start_trace(&cosim.board.options)?;
+        }
+        Ok(cosim)
     }
 
+    /// An instance that leaves the folder's trace alone, since that may be its input.
     #[doc(hidden)]
     pub fn with(options: Options) -> Result<Self> {
         let board = Scoreboard::new(options);
         let create = |path| Folder::create(path, &Summary::of(&board, false));
         let folder = board.options.out.as_deref().map(create).transpose()?;
-        let trace =
-            folder.as_ref().map_or(Ok(None), |folder| folder.start_trace(&board.options))?;
-        Ok(Self { board, folder, trace, finished: false, latest: Vec::new() })
+        Ok(Self { board, folder, trace: None, finished: false, latest: Vec::new() })
     }
 
     /// The target.

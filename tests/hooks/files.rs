@@ -55,7 +55,7 @@ fn a_damaged_or_newer_trace_is_refused_with_its_place() {
     let trace = passing_trace();
     for (from, to, words) in [
         ("\"version\":1", "\"version\":2", "input:1: tilecosim-trace version 2 needs a newer"),
-        ("tilecosim-trace", "other", "input:1: expected \"format\": \"tilecosim-trace\""),
+        ("tilecosim-trace", "other", "did not start with a tilecosim header"),
         (
             "\"settings\":{",
             "\"settings\":{\"novel\":\"1\",",
@@ -105,6 +105,20 @@ fn a_new_run_replaces_the_files_of_the_last() {
     ok(cosim.complete(1));
     ok(cosim.finish());
     assert_eq!(check(fs::read(run.path("trace.jsonl.zst")).unwrap(), &[]).0, 0);
+}
+
+#[test]
+fn checking_into_a_runs_own_folder_keeps_its_trace() {
+    let run = Bench::new("", "").end();
+    let (trace, mut command) = (trace_of(&run), cargo_bin_cmd!("tilecosim"));
+    command
+        .arg("check")
+        .arg(run.path("trace.jsonl"))
+        .arg("--out")
+        .arg(run.path(""))
+        .assert()
+        .code(1);
+    assert_eq!(trace_of(&run), trace);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tilecosim::model::{End, Runner, Settings};
 use tilecosim::program::{Format, Segment};
-use tilecosim::record::{Run, Setup};
+use tilecosim::record::Setup;
 use tilecosim::text::{self, Hex};
 use tilecosim::trace::{Event, Header, Writer};
 use tilecosim::{Error, Isa, Result, file};
@@ -146,12 +146,8 @@ fn start_trace(
     set: Vec<Setup>,
 ) -> Result<Writer> {
     let mut writer = Writer::create(path, &Header::new(settings))?;
-    let memory = runner.program.segments.iter().map(|Segment { at, bytes, unknown }| {
-        Setup::Memory(Run { at: *at, bytes, unknown }.into())
-    });
-    let code = runner.program.code.iter().filter(|range| !range.is_empty());
-    let code = code.map(|range| Setup::Code { first: Hex(range.start), last: Hex(range.end - 1) });
-    let mut setups = memory.chain(code).chain(set).chain([Setup::Pc(Hex(runner.machine.pc()))]);
+    let mut setups =
+        runner.program.setups().chain(set).chain([Setup::Pc(Hex(runner.machine.pc()))]);
     setups.try_for_each(|setup| writer.write(&Event::Setup(setup)))?;
     Ok(writer)
 }
