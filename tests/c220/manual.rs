@@ -11,7 +11,8 @@ const MANUAL: &str = include_str!("../../docs/c220.md");
 fn its_commands_give_the_results_that_it_states() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("round.s"), blocks(MANUAL, "asm")[0]).unwrap();
-    let script = "tilecosim() { \"$BINARY\" \"$@\"; }".to_owned() + &blocks(MANUAL, "sh").concat();
+    let script =
+        "tilecosim() { \"$BINARY\" \"$@\"; }\n".to_owned() + &blocks(MANUAL, "sh").concat();
     let mut shell = Command::new("sh");
     shell
         .args(["-ec", &script])
