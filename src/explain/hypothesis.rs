@@ -198,7 +198,10 @@ fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
         settings: own.clone(),
         change,
     });
-    twisted.chain(assigned).chain(changed)
+    let is_likely =
+        |one: &Hypothesis| one.name.split_once('=').is_some_and(|(name, _)| LIKELY.contains(&name));
+    let (likely, rare): (Vec<_>, Vec<_>) = assigned.partition(is_likely);
+    twisted.chain(likely).chain(changed).chain(rare)
 }
 
 /// About how many lane operations one run takes. A product has a term for each inner index.

@@ -1,8 +1,11 @@
 //! Each cause, from a DUT's answer that is computed here.
 
+use tilecosim::model::Settings;
 use tilecosim::program::assemble;
 use tilecosim::random::Random;
 use tilecosim::{Channel, Cosim, Isa, Status};
+
+use crate::dut::{first_mismatch, reported};
 
 const SIDE: usize = 16;
 
@@ -80,6 +83,20 @@ fn each_fault_is_named_and_nothing_else_is() {
     for (names, element) in cases {
         assert_eq!(causes(SIDE, element), names);
     }
+}
+
+/// FP32 0xb87fe000 is tiny in FP16 at full precision, but is delivered as the least normal.
+#[test]
+fn a_flush_is_found_together_with_its_test_of_tininess() {
+    let source = "li input, ->a0\nBSTART.TLOAD FP32\nC.B.DIMI 2, ->lb0\nC.B.DIMI 64, ->lb2\nB.IOR [a0]
+        B.IOT mask=1000, last, ->t<256B>\nBSTART.TCVT FP32\nB.DATR NORM, FP16, Null\nC.B.DIMI 2, ->lb0
+        C.B.DIMI 64, ->lb2\nB.IOT t#1, mask=1000, last, ->t<128B>\nBSTOP
+        .data\ninput: .word 0xb87fe000, 0x37000001";
+    let mut dut = Settings::new(Isa::Pto);
+    ["flush_results=yes", "tininess=delivered"].iter().for_each(|one| dut.assign(one).unwrap());
+    let mismatch =
+        first_mismatch(source, &dut, |effects| reported(effects, &mut Random(0))).unwrap();
+    assert_eq!(mismatch.causes[0].cause, "tininess=delivered flush_results=yes");
 }
 
 #[test]
