@@ -16,6 +16,8 @@ crate::group! {
         ulp_recip: u64 = 0,
         /// ULPs by which the DUT's rsqrt may differ. The default is the correctly rounded result.
         ulp_rsqrt: u64 = 0,
+        /// ULPs by which the DUT's EXPDIF operations, which end in an exp, may differ. c220 has none.
+        ulp_expdif: u64 = 0,
     }
 }
 
@@ -23,12 +25,19 @@ impl Tolerances {
     /// The tolerance that applies to an operation.
     #[inline]
     pub fn ulps(&self, operation: Option<Operation>) -> u64 {
-        match operation.and_then(|operation| operation.approximate) {
+        self.of(operation.and_then(|operation| operation.approximate))
+    }
+
+    /// The tolerance of a function, or 0 for an exact operation.
+    #[inline]
+    pub fn of(&self, function: Option<Approximate>) -> u64 {
+        match function {
             None => 0,
             Some(Approximate::Exp) => self.ulp_exp,
             Some(Approximate::Log) => self.ulp_log,
             Some(Approximate::Recip) => self.ulp_recip,
             Some(Approximate::Rsqrt) => self.ulp_rsqrt,
+            Some(Approximate::ExpDif) => self.ulp_expdif,
             Some(Approximate::OneUlp) => 1,
         }
     }

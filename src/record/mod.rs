@@ -152,7 +152,7 @@ impl Operation {
 crate::choice! {
     /// The functions that hardware approximates.
     pub enum Approximate {
-        Exp = "exp", Log = "log", Recip = "recip", Rsqrt = "rsqrt",
+        Exp = "exp", Log = "log", Recip = "recip", Rsqrt = "rsqrt", ExpDif = "expdif",
         /// Always gets one ULP, so a machine gives it only under a setting that asks for that.
         OneUlp = "result",
     }

@@ -84,6 +84,22 @@ fn a_tolerance_loosens_no_other_operation() {
 }
 
 #[test]
+fn expdif_has_a_tolerance_of_its_own() {
+    for (options, status) in [("ulp_exp=1", Status::Mismatch), ("ulp_expdif=1", Status::Ok)] {
+        let source = block(
+            "TCOLEXPANDEXPDIF FP32",
+            (1, 32, 32),
+            "B.IOT t#1, t#1, mask=1000, last, ->u<128B>",
+        );
+        let mut bench = Bench::new(options, &source);
+        bench.tile("t", "type=FP32 rows=1 cols=32", &[0; 128]);
+        bench.block(1);
+        bench.data(1, TILE, 0, &words([0x3f80_0001; 32]));
+        assert_eq!(bench.complete(1), Ok(status));
+    }
+}
+
+#[test]
 fn no_operation_has_a_tolerance_by_default() {
     let mut bench = Bench::new("", "C.BSTART.FP; fdiv.fs a1, a1, ->a0");
     bench.write_reg("a1", 0x4000_0000).unwrap();

@@ -17,7 +17,6 @@ use crate::c220::status::{DEFINED, STATUS_PC_FIELD};
 use crate::model::Settings;
 use crate::num;
 use crate::random::Random;
-use crate::record::Approximate;
 use crate::setting::{Group, Value};
 use crate::{Error, Result, text};
 
@@ -117,15 +116,7 @@ impl<'a> Trial<'a> {
         let Some(Answer { out, status, approximate }) = self.run(choices, self.before) else {
             return self.case.error;
         };
-        let tolerances = &settings.tolerances;
-        let allowed = match approximate {
-            None => 0,
-            Some(Approximate::OneUlp) => 1,
-            Some(Approximate::Exp) => tolerances.ulp_exp,
-            Some(Approximate::Log) => tolerances.ulp_log,
-            Some(Approximate::Recip) => tolerances.ulp_recip,
-            Some(Approximate::Rsqrt) => tolerances.ulp_rsqrt,
-        };
+        let allowed = settings.tolerances.of(approximate);
         let close = |seen| {
             let Ok(Mnemonic { to, .. }) = Mnemonic::parse(&self.case.op) else { return false };
             [out.value, seen].iter().all(|&bits| bits <= to.mask() && num::is_finite(to, bits))

@@ -71,7 +71,7 @@ const fn selection(row: Row) -> Row {
 
 /// EXPDIF in PTO, where B.DATR may widen the result.
 const fn widening(row: Row) -> Row {
-    function(row, Approximate::Exp).types(THREE_FLOATS).takes(Fields::DATA_TYPE).only(Pto0583)
+    function(row, Approximate::ExpDif).types(THREE_FLOATS).takes(Fields::DATA_TYPE).only(Pto0583)
 }
 
 pub const ROWS: &[Row] = &[
@@ -118,7 +118,7 @@ pub const ROWS: &[Row] = &[
     map!("TROWEXPANDMAX", [Tile, PerRow], Kernel(Max)),
     map!("TROWEXPANDMIN", [Tile, PerRow], Kernel(Min)),
     widening(map!("TROWEXPANDEXPDIF", [Tile, PerRow], ExpDif)),
-    function(map!("TROWEXPANDEXPDIF", [Tile, PerRow], ExpDif), Approximate::Exp).only(Linx056),
+    function(map!("TROWEXPANDEXPDIF", [Tile, PerRow], ExpDif), Approximate::ExpDif).only(Linx056),
     map!("TCOLEXPAND", [PerColumn], Copy),
     map!("TCOLEXPANDADD", [Tile, PerColumn], Kernel(Add)),
     map!("TCOLEXPANDSUB", [Tile, PerColumn], Kernel(Sub)),
@@ -127,7 +127,8 @@ pub const ROWS: &[Row] = &[
     map!("TCOLEXPANDMAX", [Tile, PerColumn], Kernel(Max)),
     map!("TCOLEXPANDMIN", [Tile, PerColumn], Kernel(Min)),
     widening(map!("TCOLEXPANDEXPDIF", [Tile, PerColumn], ExpDif)),
-    function(map!("TCOLEXPANDEXPDIF", [Tile, PerColumn], ExpDif), Approximate::Exp).only(Linx056),
+    function(map!("TCOLEXPANDEXPDIF", [Tile, PerColumn], ExpDif), Approximate::ExpDif)
+        .only(Linx056),
     map!("TFMOD", [Tile, Tile], FMOD).only(Linx056),
     map!("TFMODS", [Tile, Scalar], FMOD).only(Linx056),
     map!("TPRELU", [Tile, Tile], PRELU).only(Linx056),
