@@ -19,6 +19,15 @@ number() {
   echo "$value"
 }
 
+# Stopping sbatch does not stop its jobs. The same signal may have ended it already, and make sends
+# another. On a second cluster the id is followed by `;CLUSTER`.
+cancel() {
+  trap '' HUP INT TERM
+  kill $! 2> /dev/null || true
+  IFS=';' read -r job cluster < "$id" && scancel ${cluster:+-M "$cluster"} "$job"
+  exit 2
+}
+
 seeds=$(number SEEDS "$SEEDS" 1 1000000)
 first=$(number FIRST_SEED "$FIRST_SEED" 0 $(((1 << 32) - seeds)))
 last=$((first + seeds - 1))
@@ -45,9 +54,7 @@ else
   mkdir -- "$dir/slurm"
   id=$dir/slurm/id
   logs=$(printf '%s' "$dir" | sed 's/%/%%/g')/slurm/%a.log
-  # Stopping sbatch does not stop its jobs. On a second cluster the id is followed by `;CLUSTER`.
-  trap 'kill $! 2> /dev/null; IFS=";" read -r job cluster < "$id" && scancel ${cluster:+-M $cluster} "$job"; exit 2' \
-    HUP INT TERM
+  trap cancel HUP INT TERM
   eval "set -- $SBATCH_FLAGS scripts/regress-job.sh slurm $tasks $first $last \"\$@\""
   sbatch --parsable --wait --job-name=tilecosim --array="1-$tasks" --output="$logs" "$@" > "$id" &
   wait $! || jobs_status=$?
