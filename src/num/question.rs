@@ -121,7 +121,7 @@ fn operand(dtype: DType, word: &str) -> Result<u64> {
     if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return match u64::from_str_radix(&digits, 16) {
             Ok(bits) if bits <= dtype.mask() => Ok(bits),
-            _ => refuse("has more bits than"),
+            _ => refuse("is read as hex, having no point or sign, and has more bits than"),
         };
     }
     let Some(value) = super::parse_decimal(word) else {

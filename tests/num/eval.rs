@@ -174,6 +174,7 @@ fn a_malformed_line_gets_its_number_and_its_cause() {
         ("add FP16 RNE 0 1", "an operand is missing"),
         ("add FP16 RNE 0 1 1 1", "one operand too many"),
         ("add FP16 RNE 0 1 12345", "more bits than FP16"),
+        ("add FP16 RNE 0 1 65504", "read as hex, having no point or sign"),
         ("add FP16 RNE 0 1 1,5", "neither hex bits nor a decimal value"),
         ("add FP16 RNE 0 1 1.0e999999999999", "not a value of FP16"),
         ("add S8 RNE 0 1 1.5", "not a value of S8"),
