@@ -90,6 +90,12 @@ fn a_host_with_avx2_gets_vector_kernels() {
 }
 
 #[test]
+#[cfg(target_arch = "aarch64")]
+fn an_arm_host_gets_vector_kernels() {
+    assert_eq!(Vectors::best().map(Vectors::name), Some("NEON"));
+}
+
+#[test]
 fn every_source_of_16_bits_or_fewer_converts_alike() {
     for src in types().filter(|src| src.bits() <= 16) {
         let input = packed(src, encodings(src));
