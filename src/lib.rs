@@ -4,59 +4,38 @@
 //! own command-line tool, tests and benchmarks, and change without notice.
 
 #[doc(hidden)]
-pub mod c220;
+pub mod base;
 #[doc(hidden)]
 pub mod check;
 #[doc(hidden)]
 pub mod cosim;
 #[doc(hidden)]
-pub mod diff;
+pub mod coverage;
 #[doc(hidden)]
-pub mod exec;
+pub mod data;
 #[doc(hidden)]
 pub mod explain;
 #[doc(hidden)]
-pub mod file;
+pub mod formats;
 #[doc(hidden)]
 pub mod isa;
 #[doc(hidden)]
 pub mod kernel;
 #[doc(hidden)]
-pub mod linxcore;
-#[doc(hidden)]
-pub mod machine;
-#[doc(hidden)]
-pub mod memory;
-#[doc(hidden)]
-pub mod model;
-#[doc(hidden)]
 pub mod num;
 #[doc(hidden)]
 pub mod program;
 #[doc(hidden)]
-pub mod random;
+pub mod settings;
 #[doc(hidden)]
-pub mod record;
-#[doc(hidden)]
-pub mod report;
-#[doc(hidden)]
-pub mod setting;
-#[doc(hidden)]
-pub mod stimulus;
-#[doc(hidden)]
-pub mod text;
-#[doc(hidden)]
-pub mod tile;
-#[doc(hidden)]
-pub mod trace;
+pub mod target;
 
-mod error;
 mod ffi;
 
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::isa::Isa;
 pub use cosim::{Cosim, Status};
-pub use error::{Error, ErrorKind, Result};
-pub use model::Isa;
-pub use record::{Channel, Field};
+pub use data::record::{Channel, Field};
 
 /// The library's version.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

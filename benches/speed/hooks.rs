@@ -5,9 +5,10 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int};
 use std::hint::black_box;
 
+use tilecosim::data::record::{Instruction, Step};
 use tilecosim::isa::Revision::Pto0583;
-use tilecosim::model::{self, Settings};
-use tilecosim::record::{Instruction, Step};
+use tilecosim::settings::Settings;
+use tilecosim::target;
 use tilecosim::{Isa, program};
 
 use crate::measure::{Race, briefly, once, seconds};
@@ -130,12 +131,13 @@ again:  BSTART.STD COND, again
         setc.ne s0, zero
         BSTOP";
     let program = program::assemble(Pto0583, LOOP, "bench").unwrap();
-    let (mut machine, mut step) = (model::machine(&Settings::new(Isa::Pto)), Step::default());
+    let (mut machine, mut step) = (target::machine(&Settings::new(Isa::Pto)), Step::default());
     program.write_to(machine.memory_mut());
     machine.set_pc(program.entry.unwrap());
     std::iter::repeat_with(move || {
         let pc = machine.pc();
-        let (word, bytes) = tilecosim::exec::fetch(Pto0583, machine.memory(), pc).unwrap();
+        let (word, bytes) =
+            tilecosim::target::block_isa::fetch(Pto0583, machine.memory(), pc).unwrap();
         step.clear();
         machine.step(&Instruction::Word { value: word, bytes }, &mut step).unwrap();
         assert_eq!(step.own.trap, None);

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::Command;
 
-use tilecosim::random::Random;
+use tilecosim::base::random::Random;
 
 use crate::measure::{Race, process};
 

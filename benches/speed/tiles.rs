@@ -2,11 +2,11 @@
 
 use std::hint::black_box;
 
+use tilecosim::base::random::Random;
+use tilecosim::data::tile::{Shape, Storage, element};
 use tilecosim::kernel::simd::Vectors;
 use tilecosim::num::DType::{self, *};
 use tilecosim::num::{self, Env, Rounding};
-use tilecosim::random::Random;
-use tilecosim::tile::{Shape, Storage, element};
 use tilecosim::{Cosim, Isa, Status};
 
 use crate::measure::{Race, seconds};

@@ -1,8 +1,10 @@
 //! Compares the effects of one instruction. A passing scalar instruction allocates nothing.
 
 use super::overlay::{agrees, overlay};
-use super::{Counts, Effect, Image, Observed, State, Tolerances};
-use crate::record::{Bits, Channel, Effects, Reg, RegWrite, Run, Spans, TileWrite};
+use super::{Counts, Effect, Image, Observed, State};
+use crate::data::record::{Channel, Effects, Reg, RegWrite, TileWrite};
+use crate::data::{Bits, ByteRun, Spans};
+use crate::settings::Tolerances;
 
 /// What the DUT must report, and how exactly.
 #[derive(Clone, Copy, Debug)]
@@ -268,8 +270,8 @@ impl Comparer<'_> {
         effect: Effect,
         output: usize,
         reported: bool,
-        expected: impl Iterator<Item = Run<'a>> + Clone,
-        actual: impl Iterator<Item = Run<'a>> + Clone,
+        expected: impl Iterator<Item = ByteRun<'a>> + Clone,
+        actual: impl Iterator<Item = ByteRun<'a>> + Clone,
     ) {
         let tally = &mut self.counts[effect];
         let length = expected.clone().map(|run| run.bytes.len() as u64).sum::<u64>();
@@ -277,7 +279,7 @@ impl Comparer<'_> {
             tally.not_observed += length;
             return;
         }
-        let masked = |run: Run| memchr::memchr_iter(0xff, run.unknown).count() as u64;
+        let masked = |run: ByteRun| memchr::memchr_iter(0xff, run.unknown).count() as u64;
         let masked = expected.clone().map(masked).sum::<u64>();
         tally.masked += masked;
         tally.compared += length - masked;

@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::setting::Value;
+use crate::base::setting::Value;
 
 crate::choice! {
     /// A kind of effect.
@@ -49,7 +49,7 @@ impl Value for Observed {
     const NAMES: &'static [&'static str] = Effect::NAMES;
 
     fn parse(text: &str) -> Result<Self> {
-        let names = text.split(',').filter(|name| !crate::text::same_name(name, "none"));
+        let names = text.split(',').filter(|name| !crate::base::text::same_name(name, "none"));
         Ok(Self::of(&names.map(Effect::parse).collect::<Result<Vec<_>>>()?))
     }
 

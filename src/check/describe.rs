@@ -1,10 +1,12 @@
 //! Puts a [`Difference`] into words and numbers.
 
 use super::{Cell, Detail, Difference, Effect, Element, Finding, Image, Problem, Shown, State};
+use crate::Isa;
+use crate::base::text::Hex;
+use crate::data::Bits;
+use crate::data::record::{Effects, Operand, TileWrite};
 use crate::num::{self, DType};
-use crate::record::{Bits, Effects, Operand, TileWrite};
-use crate::text::Hex;
-use crate::{Isa, c220};
+use crate::target::c220;
 
 /// How many elements of one difference a mismatch lists.
 const ELEMENTS: usize = 16;

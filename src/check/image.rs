@@ -1,9 +1,10 @@
 //! Differing data as a matrix of elements, for reports and for the diagnosis.
 
 use super::Byte;
+use crate::data::Bits;
+use crate::data::record::Grid;
+use crate::data::tile::Shape;
 use crate::num::DType;
-use crate::record::{Bits, Grid};
-use crate::tile::Shape;
 
 /// The width at which data with no shape is laid out.
 const PLAIN_COLS: u32 = 32;

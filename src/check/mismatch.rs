@@ -5,10 +5,11 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use super::Effect;
+use crate::base::file;
+use crate::base::text::Hex;
+use crate::data::record::{Instruction, Operation};
 use crate::num::{DType, Rounding};
-use crate::record::{Instruction, Operation};
-use crate::text::Hex;
-use crate::{Isa, Result, file};
+use crate::{Isa, Result};
 
 const FORMAT: &str = "tilecosim-mismatch";
 const VERSION: u32 = 1;

@@ -17,5 +17,4 @@ pub use mismatch::{
     Cause, Element, Finding, Kind, Line, Mismatch, OperationInfo, Problem, Shown, Site,
 };
 pub use overlay::{Byte, overlay};
-pub use tolerance::Tolerances;
 pub use waiver::{Waiver, WaiverUse, Waivers};

@@ -1,7 +1,7 @@
 //! Lays the DUT's bytes over the expected ones: [`overlay`] is the meaning, [`agrees`] the fast way
 //! to learn that nothing differs.
 
-use crate::record::Run;
+use crate::data::ByteRun;
 
 /// One address that either side touched. Each side has its value and its unknown bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ impl Byte {
     }
 }
 
-fn bytes_of(run: Run) -> impl Iterator<Item = (u64, (u8, u8))> {
+fn bytes_of(run: ByteRun) -> impl Iterator<Item = (u64, (u8, u8))> {
     run.bytes.iter().enumerate().map(move |(offset, &byte)| {
         (run.at.wrapping_add(offset as u64), (byte, run.unknown.get(offset).copied().unwrap_or(0)))
     })
@@ -33,8 +33,8 @@ fn bytes_of(run: Run) -> impl Iterator<Item = (u64, (u8, u8))> {
 
 /// Both sides by address. A wrong byte stays wrong even if the DUT delivers it again, rightly.
 pub fn overlay<'a>(
-    expected: impl Iterator<Item = Run<'a>>,
-    actual: impl Iterator<Item = Run<'a>>,
+    expected: impl Iterator<Item = ByteRun<'a>>,
+    actual: impl Iterator<Item = ByteRun<'a>>,
 ) -> Vec<Byte> {
     let blank = Byte { at: 0, expected: None, actual: None, rewritten: false };
     let expected = expected.flat_map(bytes_of);
@@ -61,8 +61,8 @@ pub fn overlay<'a>(
 
 /// True only if [`overlay`] would find every byte right. It declines where runs are rewritten.
 pub fn agrees<'a>(
-    expected: impl Iterator<Item = Run<'a>> + Clone,
-    actual: impl Iterator<Item = Run<'a>> + Clone,
+    expected: impl Iterator<Item = ByteRun<'a>> + Clone,
+    actual: impl Iterator<Item = ByteRun<'a>> + Clone,
 ) -> bool {
     let (mut first, mut second) = (expected.clone(), actual.clone());
     if let (Some(wanted), None, Some(given), None) =
@@ -71,9 +71,9 @@ pub fn agrees<'a>(
     {
         return part_agrees(wanted, 0, given);
     }
-    let sorted = |mut runs: Vec<Run<'a>>| {
+    let sorted = |mut runs: Vec<ByteRun<'a>>| {
         runs.sort_unstable_by_key(|run| run.at);
-        let disjoint = |pair: &[Run]| end(pair[0]) <= pair[1].at.into();
+        let disjoint = |pair: &[ByteRun]| end(pair[0]) <= pair[1].at.into();
         let wraps = runs.last().is_some_and(|&run| end(run) > 1 << 64);
         (runs.windows(2).all(disjoint) && !wraps).then_some(runs)
     };
@@ -103,22 +103,22 @@ pub fn agrees<'a>(
     given.is_none()
 }
 
-fn end(run: Run) -> u128 {
+fn end(run: ByteRun) -> u128 {
     u128::from(run.at) + run.bytes.len() as u128
 }
 
-fn is_masked(run: Run, range: std::ops::Range<usize>) -> bool {
+fn is_masked(run: ByteRun, range: std::ops::Range<usize>) -> bool {
     let all_ones = |mask: &[u8]| mask.iter().fold(0xff, |seen, byte| seen & byte) == 0xff;
     range.is_empty() || run.unknown.get(range).is_some_and(all_ones)
 }
 
 /// Whether `given` is right for the bytes of `wanted` from `offset`.
 #[inline]
-fn part_agrees(wanted: Run, offset: usize, given: Run) -> bool {
+fn part_agrees(wanted: ByteRun, offset: usize, given: ByteRun) -> bool {
     let range = offset..offset + given.bytes.len();
     let expected = &wanted.bytes[range.clone()];
     let Some(dont_care) = wanted.unknown.get(range) else {
-        return expected == given.bytes && crate::record::all_zero(given.unknown);
+        return expected == given.bytes && crate::data::all_zero(given.unknown);
     };
     let values = expected.iter().zip(given.bytes).zip(dont_care);
     let unknowns = given.unknown.iter().zip(dont_care);
@@ -129,8 +129,8 @@ fn part_agrees(wanted: Run, offset: usize, given: Run) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
-    use crate::record::Spans;
+    use crate::base::random::Random;
+    use crate::data::Spans;
 
     #[test]
     fn the_fast_path_agrees_exactly_when_the_overlay_does() {
@@ -165,8 +165,8 @@ mod tests {
 
     #[test]
     fn a_wrong_byte_is_not_hidden_by_a_second_delivery() {
-        let run = |bytes| Run { at: 8, bytes, unknown: &[] };
-        let right = |expected: &[Run], actual: &[Run]| {
+        let run = |bytes| ByteRun { at: 8, bytes, unknown: &[] };
+        let right = |expected: &[ByteRun], actual: &[ByteRun]| {
             overlay(expected.iter().copied(), actual.iter().copied()).iter().all(Byte::is_right)
         };
         assert!(!right(&[run(&[1])], &[run(&[2]), run(&[1])]));

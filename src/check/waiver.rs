@@ -5,10 +5,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Counts, Difference, Effect};
+use crate::base::file;
+use crate::base::text::{self, quoted, same_name};
+use crate::data::record::Operation;
 use crate::num::DType;
-use crate::record::Operation;
-use crate::text::{self, quoted, same_name};
-use crate::{Error, Isa, Result, file};
+use crate::{Error, Isa, Result};
 
 const FORMAT: &str = "tilecosim-waivers";
 const VERSION: u32 = 1;

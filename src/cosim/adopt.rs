@@ -3,11 +3,12 @@
 
 use std::cell::LazyCell;
 
+use crate::base::text::Hex;
 use crate::check::{Byte, Effect, Observed, overlay, pair_regs};
-use crate::model::Model;
-use crate::record::{Bits, Effects, Setup, Spans, TileWrite};
-use crate::text::Hex;
-use crate::tile::Tile;
+use crate::data::record::{Effects, Setup, TileWrite};
+use crate::data::tile::Tile;
+use crate::data::{Bits, Spans};
+use crate::target::Model;
 
 /// One judged instruction.
 pub struct Adoption<'a> {

@@ -4,16 +4,19 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::{Cosim, Status};
+use crate::base::file;
+use crate::base::text::{self, Hex, same_name};
+use crate::data::ByteRun;
+use crate::data::record::Setup;
+use crate::data::tile::{Shape, Storage};
+use crate::formats::trace::Event;
 use crate::num::DType;
 use crate::program::{Format, Program};
-use crate::record::{Run, Setup};
-use crate::text::{self, Hex, same_name};
-use crate::tile::{Shape, Storage};
-use crate::trace::Event;
-use crate::{Error, Isa, Result, c220, file};
+use crate::target::c220;
+use crate::{Error, Isa, Result};
 
-fn known(at: u64, bytes: &[u8]) -> Run<'_> {
-    Run { at, bytes, unknown: &[] }
+fn known(at: u64, bytes: &[u8]) -> ByteRun<'_> {
+    ByteRun { at, bytes, unknown: &[] }
 }
 
 impl Cosim {
@@ -133,7 +136,7 @@ fn parse_shape(isa: Isa, words: &str) -> Result<(Shape, u32)> {
     let mut values = [None; NAMES.len()];
     for word in words.split_whitespace() {
         let (name, value) = text::assignment(word)?;
-        values[crate::setting::position(&NAMES, name)?] = Some(value);
+        values[crate::base::setting::position(&NAMES, name)?] = Some(value);
     }
     let missing = |index: usize| Error::usage(format_args!("the shape has no {}", NAMES[index]));
     let number = |index: usize, default: Option<u64>| {
@@ -153,7 +156,7 @@ fn parse_shape(isa: Isa, words: &str) -> Result<(Shape, u32)> {
 impl Program {
     /// The changes that load it.
     pub fn setups(&self) -> impl Iterator<Item = Setup> {
-        let data = self.segments.iter().map(|it| Run {
+        let data = self.segments.iter().map(|it| ByteRun {
             at: it.at,
             bytes: &it.bytes,
             unknown: &it.unknown,

@@ -3,12 +3,12 @@
 use super::scoreboard::Scoreboard;
 use super::slot::{Slot, SlotId, Stage};
 use super::timeline::Position;
+use crate::base::text::Hex;
 use crate::check::{self, Counts, Difference, Kind, Line, Mismatch, Problem, Site};
+use crate::data::record::Effects;
 use crate::explain::{self, Capsule};
-use crate::model::Input;
-use crate::record::Effects;
-use crate::text::Hex;
-use crate::{Error, ErrorKind, Isa, c220};
+use crate::target::{Input, c220};
+use crate::{Error, ErrorKind, Isa};
 
 /// How many earlier instructions a mismatch lists.
 const HISTORY_LINES: usize = 16;
@@ -241,7 +241,7 @@ impl Scoreboard {
                 one.values().filter(|_| one.shows_status(isa, &detailed))
             {
                 let bits = one.wrong_bits() & (wanted.value | c220::STATUS_PC_FIELD);
-                finding.message += &self.setters.describe(isa, bits, slot.number);
+                finding.message += &self.flag_origins.describe(isa, bits, slot.number);
             }
             finding
         });

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::Summary;
 use super::options::{Options, Tracing};
+use crate::base::file;
 use crate::check::Mismatch;
-use crate::trace::Writer;
-use crate::{Error, Result, file};
+use crate::formats::trace::Writer;
+use crate::{Error, Result};
 
 pub const RESULT_FILE: &str = "result.json";
 pub const MISMATCH_FILE: &str = "mismatches.jsonl";

@@ -3,21 +3,23 @@
 mod adopt;
 mod backdoor;
 mod failure;
+mod flag_origins;
 mod folder;
+pub mod linxcore;
 mod offline;
 mod options;
 mod predict;
 mod scoreboard;
-mod setters;
 mod slot;
 mod squash;
 mod summary;
 mod timeline;
 
+use crate::base::text::Hex;
 use crate::check::{Kind, Mismatch};
-use crate::record::{Bits, Channel, Field, Instruction, Run};
-use crate::text::Hex;
-use crate::trace::{Event, Retired, Writer};
+use crate::data::record::{Channel, Field, Instruction};
+use crate::data::{Bits, ByteRun};
+use crate::formats::trace::{Event, Retired, Writer};
 use crate::{Error, ErrorKind, Isa, Result};
 pub use folder::{Folder, MISMATCH_FILE, RESULT_FILE};
 pub use options::Options;
@@ -129,7 +131,7 @@ impl Cosim {
         bytes: &[u8],
         unknown: &[u8],
     ) -> Result<Status> {
-        let run = Run { at, bytes, unknown };
+        let run = ByteRun { at, bytes, unknown };
         self.call(
             || Event::Data { tag: Hex(tag), channel, data: run.into() },
             |board| board.report_data(tag, channel, run),
@@ -210,16 +212,19 @@ impl Cosim {
             ("steps", summary.steps.to_string()),
             ("mismatches", summary.mismatches.to_string()),
             ("summary", summary.to_string()),
-            ("checking", crate::setting::Value::show(&!(self.board.stopped || self.finished))),
+            (
+                "checking",
+                crate::base::setting::Value::show(&!(self.board.stopped || self.finished)),
+            ),
             ("isa", summary.isa.to_string()),
         ];
         let own = own.map(|(name, value)| (name.to_owned(), value));
         let mut values = own.into_iter().chain(summary.options).chain(summary.settings);
-        let found = values.find(|(known, _)| crate::text::same_name(known, name));
+        let found = values.find(|(known, _)| crate::base::text::same_name(known, name));
         found.map(|(_, value)| value).ok_or_else(|| {
             Error::usage(format_args!(
                 "{} is not verdict, steps, mismatches, checking, summary, an option or a setting",
-                crate::text::quoted(name)
+                crate::base::text::quoted(name)
             ))
         })
     }

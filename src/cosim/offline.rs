@@ -2,7 +2,7 @@
 
 use super::{Cosim, Status};
 use crate::check::{Kind, Mismatch, Observed};
-use crate::trace::{Event, Reader};
+use crate::formats::trace::{Event, Reader};
 use crate::{Error, ErrorKind, Result};
 
 impl Cosim {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::base::setting::Value;
+use crate::base::text::{quoted, same_name};
 use crate::check::{Observed, Waivers};
-use crate::model::Settings;
-use crate::setting::Value;
-use crate::text::{quoted, same_name};
-use crate::trace::Header;
+use crate::formats::trace::Header;
+use crate::settings::Settings;
 use crate::{Error, Isa, Result};
 
 crate::choice! {
@@ -88,7 +88,7 @@ impl Options {
     pub fn parse(text: &str) -> Result<Self> {
         let unclosed = || Error::usage(format_args!("a quote is not closed in {}", quoted(text)));
         let words = shlex::split(text).ok_or_else(unclosed)?;
-        let pairs = words.iter().map(|word| crate::text::assignment(word));
+        let pairs = words.iter().map(|word| crate::base::text::assignment(word));
         let mut pairs = pairs.collect::<Result<Vec<_>>>()?;
         let isa = pairs.extract_if(.., |pair| same_name(pair.0, "isa")).last();
         let isa =
@@ -135,7 +135,7 @@ impl Options {
 
     /// Applies `NAME=VALUE` to an option that traces record.
     pub fn assign_recorded(&mut self, word: &str) -> Result<()> {
-        let (name, value) = crate::text::assignment(word)?;
+        let (name, value) = crate::base::text::assignment(word)?;
         self.set_recorded(name, value)
     }
 

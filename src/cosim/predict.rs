@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::Cosim;
 use super::scoreboard::Scoreboard;
 use super::slot::Stage;
-use crate::model::{self, Model};
-use crate::record::{Channel, Effects, Field, Step};
+use crate::data::record::{Channel, Effects, Field, Step};
+use crate::target::{self, Model};
 use crate::{Error, Result};
 
 impl Cosim {
@@ -59,7 +59,7 @@ impl Cosim {
             let mut step = Step::default();
             model.feed(input, &mut step)?;
             if let Some(mut own) = own.take_if(|_| step.ended_block) {
-                model::take_block(&mut own, step.block);
+                target::take_block(&mut own, step.block);
                 return Ok(Cow::Owned(own));
             } else if *queued == Some(id) && step.opened_block {
                 own = Some(step.own);

@@ -10,14 +10,15 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::adopt::Adoption;
+use super::flag_origins::FlagOrigins;
 use super::options::{Options, WordCheck};
-use super::setters::Setters;
 use super::slot::{SlotId, Slots, Stage};
 use super::timeline::{Position, Timeline};
 use crate::check::{self, Counts, Difference, Effect, Kind, Mismatch, Rules, Site};
-use crate::model::{self, Input, Model};
-use crate::record::{Bits, Channel, Effects, Field, Instruction, Run, Setup, Step, Trap};
-use crate::stimulus::Coverage;
+use crate::coverage::Coverage;
+use crate::data::record::{Channel, Effects, Field, Instruction, Setup, Step, Trap};
+use crate::data::{Bits, ByteRun};
+use crate::target::{self, Input, Model};
 use crate::{Error, Result};
 
 /// The most steps that may retire while an older tag stays open.
@@ -38,7 +39,7 @@ pub struct Scoreboard {
     pub awaited: VecDeque<SlotId>,
     pub open_block: Option<SlotId>,
     /// The newest step whose results have been accepted, and so cannot be squashed.
-    pub firm: u64,
+    pub last_unsquashable_step: u64,
     /// The DUT trapped differently, so its next pc is taken on trust.
     pub trust_next_pc: bool,
     /// The instructions that the last reset cut off, by tag, until the tag is used again.
@@ -48,7 +49,7 @@ pub struct Scoreboard {
     /// The model's last trap and its place, which explain a mismatch where traps are not observed.
     pub last_trap: Option<(Position, Trap)>,
 
-    pub setters: Setters,
+    pub flag_origins: FlagOrigins,
     pub counts: Counts,
     pub coverage: Coverage,
     pub warnings: Vec<String>,
@@ -75,12 +76,12 @@ impl Scoreboard {
             queue: VecDeque::new(),
             awaited: VecDeque::new(),
             open_block: None,
-            firm: 0,
+            last_unsquashable_step: 0,
             trust_next_pc: false,
             cut_off: FxHashMap::default(),
             reports_early: false,
             last_trap: None,
-            setters: Setters::default(),
+            flag_origins: FlagOrigins::default(),
             counts: Counts::default(),
             coverage: Coverage::default(),
             warnings: Vec::new(),
@@ -144,7 +145,7 @@ impl Scoreboard {
     }
 
     #[inline]
-    pub fn report_data(&mut self, tag: u64, channel: Channel, run: Run) -> Result<()> {
+    pub fn report_data(&mut self, tag: u64, channel: Channel, run: ByteRun) -> Result<()> {
         if self.slots.held + run.bytes.len() > MAX_HELD_BYTES {
             return Err(Error::limit(format_args!(
                 "tag {tag}: open tags hold over 256 MiB of data"
@@ -336,7 +337,7 @@ impl Scoreboard {
     fn end_block(&mut self, position: Position, block: Effects, status_before: u64) {
         let Some(id) = self.open_block.take() else { return };
         let slot = &mut self.slots[id];
-        model::take_block(&mut slot.step.own, block);
+        target::take_block(&mut slot.step.own, block);
         (slot.last, slot.status_before) = (position, status_before);
         self.ready(id);
     }
@@ -347,7 +348,7 @@ impl Scoreboard {
         let slot = &self.slots[id];
         let expected = &slot.step.own;
         if expected.status_changed {
-            self.setters.note(slot);
+            self.flag_origins.note(slot);
         }
         let may_adopt = self.options.max_errors > 1
             || self.timeline.model.takes_from_dut(expected)
@@ -367,7 +368,7 @@ impl Scoreboard {
         let (expected, actual) = (&slot.step.own, &slot.actual);
         let mut found = check::compare(expected, actual, &self.rules, &mut self.counts);
         if expected.writes() {
-            self.firm = self.firm.max(slot.number);
+            self.last_unsquashable_step = self.last_unsquashable_step.max(slot.number);
         }
         if self.options.coverage {
             self.coverage.sample(expected, &self.options.settings);

@@ -6,9 +6,9 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 
 use super::timeline::Position;
+use crate::base::text::Hex;
 use crate::check::Site;
-use crate::record::{Effects, Step};
-use crate::text::Hex;
+use crate::data::record::{Effects, Step};
 use crate::{Error, Result};
 
 /// The most tags that may be open at once.

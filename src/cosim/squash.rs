@@ -2,8 +2,9 @@
 
 use super::scoreboard::Scoreboard;
 use super::slot::{SlotId, Stage};
-use crate::model::Input;
-use crate::record::{Run, Setup, Step};
+use crate::data::ByteRun;
+use crate::data::record::{Setup, Step};
+use crate::target::Input;
 use crate::{Error, Result};
 
 impl Scoreboard {
@@ -25,7 +26,7 @@ impl Scoreboard {
             && slot.within.is_some_and(|(first, block)| {
                 !self.slots.window.contains(&block) || self.slots[block].first != first
             });
-        if self.firm > number || squashed.iter().any(finished) || block_is_gone {
+        if self.last_unsquashable_step > number || squashed.iter().any(finished) || block_is_gone {
             return Err(Error::usage(format_args!(
                 "tag {tag} (step {number}) cannot be cancelled: work that comes after it, or that \
                  it committed, has completed"
@@ -78,7 +79,7 @@ impl Scoreboard {
             let mut bytes = vec![0; run.bytes.len()];
             self.timeline.model.machine.memory().read(run.at, &mut bytes);
             let unknown = &vec![0xff; bytes.len()];
-            let setup = Setup::Memory(Run { at: run.at, bytes: &bytes, unknown }.into());
+            let setup = Setup::Memory(ByteRun { at: run.at, bytes: &bytes, unknown }.into());
             let input = Input::Setup(Box::new(setup));
             self.timeline.feed(input, &mut Step::default()).expect("the mask fits the data");
         }

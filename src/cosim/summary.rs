@@ -7,9 +7,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::scoreboard::Scoreboard;
+use crate::base::file;
 use crate::check::{Counts, Kind, WaiverUse};
-use crate::stimulus::Coverage;
-use crate::{Isa, Result, file};
+use crate::coverage::Coverage;
+use crate::{Isa, Result};
 
 const FORMAT: &str = "tilecosim-result";
 const VERSION: u32 = 1;

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use std::ops::RangeBounds;
 
 use crate::Result;
-use crate::model::{Input, Model};
-use crate::record::Step;
+use crate::data::record::Step;
+use crate::target::{Input, Model};
 
 /// The work between checkpoints, in scalar steps. It bounds the time to rebuild a state.
 const CHECKPOINT_WORK: u64 = 1 << 14;

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::setting::Value;
+use crate::base::text::Hex;
 use crate::check::{
     self, Cause, Counts, Difference, Finding, Mismatch, Observed, Rules, Waiver, Waivers,
 };
-use crate::machine::Machine;
-use crate::model::{self, Input, Model, Settings};
-use crate::record::{Effects, Run, Setup, Step, all_zero};
-use crate::setting::Value;
-use crate::text::Hex;
-use crate::trace::{Event, Retired};
+use crate::data::record::{Effects, Setup, Step};
+use crate::data::{ByteRun, all_zero};
+use crate::formats::trace::{Event, Retired};
+use crate::settings::Settings;
+use crate::target::{self, Input, Machine, Model};
 use crate::{Error, Result};
 
 /// Memory is kept this far around each load, for hypotheses under which more is read.
@@ -54,7 +55,7 @@ fn run(
         model.feed(input, &mut step)?;
         each(model, &step);
         match &mut subject {
-            Some(own) if block && step.ended_block => model::take_block(own, step.block),
+            Some(own) if block && step.ended_block => target::take_block(own, step.block),
             Some(_) if block => {}
             _ => subject = Some(step.own),
         }
@@ -93,7 +94,7 @@ fn state(model: &Model, mut loads: Vec<(u64, u64)>) -> Vec<Setup> {
         let mut bytes = vec![0; (last - at) as usize + 1];
         let unknown = machine.memory().read(at, &mut bytes);
         if !all_zero(&bytes) || !unknown.is_empty() {
-            state.push(Setup::Memory(Run { at, bytes: &bytes, unknown: &unknown }.into()));
+            state.push(Setup::Memory(ByteRun { at, bytes: &bytes, unknown: &unknown }.into()));
         }
     }
     state
@@ -274,8 +275,13 @@ impl Case {
 
     /// The likely causes of `differences`, best first.
     pub fn causes(&self, differences: &[Difference]) -> Vec<Cause> {
-        let mut leads = super::hypothesis::leads(self, differences);
-        leads.extend(super::visible_leads(self.settings.isa, self.pc, &self.expected, differences));
-        super::ranked(leads)
+        let mut candidates = super::hypothesis::candidates(self, differences);
+        candidates.extend(super::visible_leads(
+            self.settings.isa,
+            self.pc,
+            &self.expected,
+            differences,
+        ));
+        super::ranked(candidates)
     }
 }

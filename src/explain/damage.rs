@@ -1,9 +1,10 @@
 //! The shape of the damage: which elements, or which bits of them, are wrong.
 
-use super::{Fit, Lead};
+use super::{Candidate, Fit};
 use crate::check::{Cell, Detail, Difference, Image, State};
+use crate::data::Bits;
+use crate::data::record::{Effects, Operand};
 use crate::num::{self, DType};
-use crate::record::{Bits, Effects, Operand};
 
 /// A pattern is reported only if scattered errors would form it less often than one time in this.
 const ODDS: f64 = 1000.0;
@@ -17,15 +18,15 @@ struct Errors<'a> {
     cells: Vec<(usize, &'a Cell)>,
 }
 
-fn shape(name: impl Into<String>, evidence: String) -> Lead {
-    Lead::new(Fit::Shape, name, evidence)
+fn shape(name: impl Into<String>, evidence: String) -> Candidate {
+    Candidate::new(Fit::Shape, name, evidence)
 }
 
 fn value(bits: Option<Bits>) -> u64 {
     bits.unwrap_or_default().value
 }
 
-pub(super) fn leads(image: &Image, expected: &Effects, fit: Fit) -> Vec<Lead> {
+pub(super) fn candidates(image: &Image, expected: &Effects, fit: Fit) -> Vec<Candidate> {
     let cells = image.errors().filter_map(|(index, cell)| Some((index?, cell))).collect();
     let errors = Errors { image, cells };
     let all = |state: State| image.errors().all(|(_, cell)| cell.state == state);
@@ -35,31 +36,31 @@ pub(super) fn leads(image: &Image, expected: &Effects, fit: Fit) -> Vec<Lead> {
     {
         return Vec::new();
     }
-    let mut leads = Vec::new();
+    let mut candidates = Vec::new();
     if all(State::Missing) {
-        leads.extend(errors.missing());
+        candidates.extend(errors.missing());
     } else if all(State::Wrong) {
-        leads.extend(
+        candidates.extend(
             [errors.nan_results(expected, fit), errors.approximation(expected), errors.one_bit()]
                 .into_iter()
                 .flatten(),
         );
     }
-    if leads.iter().all(|lead| lead.name.starts_with("bit")) {
-        leads.extend([errors.one_line(), errors.one_lane()].into_iter().flatten());
+    if candidates.iter().all(|candidate| candidate.name.starts_with("bit")) {
+        candidates.extend([errors.one_line(), errors.one_lane()].into_iter().flatten());
     }
     if errors.cells.iter().all(|&(index, _)| image.is_padding(index)) {
         // A pattern within a small part of the padding says more than that it is padding.
         let padding = errors.defined().filter(|&(index, _)| image.is_padding(index)).count();
-        if leads.is_empty() || 2 * errors.cells.len() >= padding {
-            leads.insert(0, errors.padding(fit));
+        if candidates.is_empty() || 2 * errors.cells.len() >= padding {
+            candidates.insert(0, errors.padding(fit));
         }
     }
-    leads
+    candidates
 }
 
 /// A register or another single value.
-pub(super) fn of_value(difference: &Difference) -> Option<Lead> {
+pub(super) fn of_value(difference: &Difference) -> Option<Candidate> {
     let Detail::Reg { expected: Some(expected), actual: Some(actual), .. } = difference.detail
     else {
         return None;
@@ -77,7 +78,7 @@ pub(super) fn of_value(difference: &Difference) -> Option<Lead> {
             let evidence = format!(
                 "equal to the low {bits} bits of the expected value, extended the other way"
             );
-            Some(Lead::new(Fit::Data, "signedness", evidence))
+            Some(Candidate::new(Fit::Data, "signedness", evidence))
         }
         None => wrong.is_power_of_two().then(|| {
             shape(format!("bit_flipped={}", wrong.ilog2()), "every other bit is right".into())
@@ -97,7 +98,7 @@ impl Errors<'_> {
         self.defined().all(|(index, cell)| select(index, cell) == cell.state.is_error())
     }
 
-    fn strays(&self) -> Lead {
+    fn strays(&self) -> Candidate {
         let first = self.image.errors().map(|(_, cell)| cell.at).min().unwrap_or_default();
         let follows = self
             .defined()
@@ -115,7 +116,7 @@ impl Errors<'_> {
         )
     }
 
-    fn missing(&self) -> Option<Lead> {
+    fn missing(&self) -> Option<Candidate> {
         let (image, count) = (self.image, self.cells.len());
         let first = self.cells.iter().map(|(_, cell)| cell.at).min()?;
         let row = |index: usize| image.position(index).0;
@@ -135,7 +136,7 @@ impl Errors<'_> {
         }
     }
 
-    fn padding(&self, fit: Fit) -> Lead {
+    fn padding(&self, fit: Fit) -> Candidate {
         let count = self.cells.len();
         let padding = self.defined().filter(|&(index, _)| self.image.is_padding(index));
         let holds = |pad: u64| padding.clone().all(|(_, cell)| cell.actual == Some(pad.into()));
@@ -149,7 +150,7 @@ impl Errors<'_> {
                 let evidence = format!(
                     "all padding holds pad value {name}; {count} elements differ from the expected"
                 );
-                Lead::new(fit, format!("pad={name}"), evidence)
+                Candidate::new(fit, format!("pad={name}"), evidence)
             }
             None => {
                 let evidence = format!(
@@ -161,7 +162,7 @@ impl Errors<'_> {
     }
 
     /// Every NaN operand, and nothing else, gives one special value.
-    fn nan_results(&self, expected: &Effects, fit: Fit) -> Option<Lead> {
+    fn nan_results(&self, expected: &Effects, fit: Fit) -> Option<Candidate> {
         let (dtype, given) = (self.image.dtype?, value(self.cells.first()?.1.actual));
         let has_nan = |index: usize, cell: &Cell| {
             let (row, col) = self.image.position(index);
@@ -186,10 +187,10 @@ impl Errors<'_> {
         );
         // One lane could hold anything, unless it is a value that hardware would choose.
         (uniform && (count > 2 || is_special(dtype, given)))
-            .then(|| Lead::new(fit, format!("nan_result={given:#x}"), evidence))
+            .then(|| Candidate::new(fit, format!("nan_result={given:#x}"), evidence))
     }
 
-    fn approximation(&self, expected: &Effects) -> Option<Lead> {
+    fn approximation(&self, expected: &Effects) -> Option<Candidate> {
         let function = expected.operation?.approximate?;
         let ulps = self.cells.iter().map(|(_, cell)| cell.ulps(self.image.dtype));
         let most = ulps.collect::<Option<Vec<_>>>()?.into_iter().max()?;
@@ -198,7 +199,7 @@ impl Errors<'_> {
         (most <= MAX_APPROXIMATION_ULPS).then(|| shape("approximation", evidence))
     }
 
-    fn one_bit(&self) -> Option<Lead> {
+    fn one_bit(&self) -> Option<Candidate> {
         let flipped = |cell: &Cell| {
             (value(cell.expected) ^ value(cell.actual)) & !cell.expected.unwrap_or_default().unknown
         };
@@ -238,7 +239,7 @@ impl Errors<'_> {
         self.cells.iter().all(|&(index, _)| class(index)) && odds.product::<f64>() >= ODDS
     }
 
-    fn one_line(&self) -> Option<Lead> {
+    fn one_line(&self) -> Option<Candidate> {
         let ((rows, cols), count) = (self.image.valid?, self.cells.len());
         let (row, col) = self.image.position(self.cells.first()?.0);
         let lines = [
@@ -253,7 +254,7 @@ impl Errors<'_> {
         ))
     }
 
-    fn one_lane(&self) -> Option<Lead> {
+    fn one_lane(&self) -> Option<Candidate> {
         let (first, count) = (self.cells.first()?.0, self.cells.len());
         let in_lane = |lanes: usize| move |index: usize| index % lanes == first % lanes;
         let mut widths =

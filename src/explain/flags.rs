@@ -1,12 +1,13 @@
 //! Mismatches in which every value is right, and the flags or the status are not.
 
-use super::{Fit, Lead};
+use super::{Candidate, Fit};
+use crate::Isa;
 use crate::check::Difference;
-use crate::{Isa, c220};
+use crate::target::c220;
 
 pub(super) const ONLY: &str = "flags_only";
 
-pub(super) fn leads(isa: Isa, pc: u64, difference: &Difference) -> Vec<Lead> {
+pub(super) fn candidates(isa: Isa, pc: u64, difference: &Difference) -> Vec<Candidate> {
     let (expected, actual) = difference.values().unwrap_or_default();
     let (expected, wrong) = (expected.unwrap_or_default().value, difference.wrong_bits());
     if isa == Isa::C220 && wrong & !c220::STATUS_PC_FIELD == 0 {
@@ -19,11 +20,15 @@ pub(super) fn leads(isa: Isa, pc: u64, difference: &Difference) -> Vec<Lead> {
         _ if expected & field.mask != 0 => format!("; {} ({}) is lost", field.name, field.meaning),
         _ => format!("; {} ({}) is raised in excess", field.name, field.meaning),
     });
-    vec![Lead::new(Fit::Shape, ONLY, format!("every value is right{}", parts.collect::<String>()))]
+    vec![Candidate::new(
+        Fit::Shape,
+        ONLY,
+        format!("every value is right{}", parts.collect::<String>()),
+    )]
 }
 
 /// STATUS[23:16] should be PC[9:2].
-fn pc_field(pc: u64, given: u64) -> Lead {
+fn pc_field(pc: u64, given: u64) -> Candidate {
     let slices = (0..=4).map(|low| (pc >> low, format!("PC[{}:{low}]", low + 7)));
     let neighbours = [(pc.wrapping_add(4), "next"), (pc.wrapping_sub(4), "previous")];
     let neighbours =
@@ -32,5 +37,5 @@ fn pc_field(pc: u64, given: u64) -> Lead {
         Some((_, words)) => (Fit::Whole, format!(": it holds {words}")),
         None => (Fit::Shape, String::new()),
     };
-    Lead::new(fit, "wrong_pc_field", format!("only STATUS[23:16] differs{holds}"))
+    Candidate::new(fit, "wrong_pc_field", format!("only STATUS[23:16] differs{holds}"))
 }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::capsule::{Case, same};
-use super::{Fit, Lead, is_status, plain_name};
+use super::{Candidate, Fit, is_status, plain_name};
 use crate::check::{Detail, Difference, State};
-use crate::machine::Machine;
-use crate::model::Settings;
-use crate::num::{DType, Rounding, Twist};
-use crate::record::{Effects, Operand};
-use crate::tile::{Layout, Shape, Tile};
-use crate::{Isa, Result, c220};
+use crate::data::record::{Effects, Operand};
+use crate::data::tile::{Layout, Shape, Tile};
+use crate::num::{DType, PlantedError, Rounding};
+use crate::settings::Settings;
+use crate::target::{Machine, c220};
+use crate::{Isa, Result};
 
 /// The lane operations that all reruns of one mismatch may take. It bounds the time without a
 /// clock, so that an offline check finds the same causes as the live run.
@@ -61,7 +61,7 @@ struct Hypothesis {
     change: Change,
 }
 
-fn twists(case: &Case) -> Vec<(String, String, Twist)> {
+fn twists(case: &Case) -> Vec<(String, String, PlantedError)> {
     let modes = [
         (Rounding::Rne, "round-to-nearest-even"),
         (Rounding::Rna, "round-to-nearest-away"),
@@ -73,25 +73,32 @@ fn twists(case: &Case) -> Vec<(String, String, Twist)> {
     ];
     let saturates = case.expected.operation.is_some_and(|operation| operation.saturate);
     let (saturation, with) = if saturates { ("lost", "without") } else { ("added", "with") };
-    let mut twists =
-        Vec::from(modes.map(|(mode, words)| {
-            (format!("rounding={mode}"), words.into(), Twist::Rounding(mode))
-        }));
+    let mut twists = Vec::from(modes.map(|(mode, words)| {
+        (format!("rounding={mode}"), words.into(), PlantedError::Rounding(mode))
+    }));
     twists.push((
         format!("saturation={saturation}"),
         format!("the result {with} saturation"),
-        Twist::Saturate(!saturates),
+        PlantedError::Saturate(!saturates),
     ));
     twists.extend([DType::Fp32, DType::Fp16, DType::Bf16, DType::Tf32].map(|through| {
         let words = format!("rounding twice, first to {through},");
-        (format!("double_rounding={through}"), words, Twist::Through(through))
+        (format!("double_rounding={through}"), words, PlantedError::Through(through))
     }));
     twists.extend(
         [
-            ("signedness", "the result with operands of the other signedness", Twist::Signedness),
-            ("swapped_operands", "the result with the operands exchanged", Twist::SwapOperands),
+            (
+                "signedness",
+                "the result with operands of the other signedness",
+                PlantedError::Signedness,
+            ),
+            (
+                "swapped_operands",
+                "the result with the operands exchanged",
+                PlantedError::SwapOperands,
+            ),
         ]
-        .map(|(name, words, twist)| (name.into(), words.into(), twist)),
+        .map(|(name, words, planted_error)| (name.into(), words.into(), planted_error)),
     );
     twists
 }
@@ -164,10 +171,10 @@ fn transposed(tile: &Tile) -> Option<Tile> {
 
 fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
     let own = &case.settings;
-    let twisted = twists(case).into_iter().map(|(name, words, twist)| Hypothesis {
+    let twisted = twists(case).into_iter().map(|(name, words, planted_error)| Hypothesis {
         name,
         words,
-        settings: Settings { twist, ..own.clone() },
+        settings: Settings { planted_error, ..own.clone() },
         change: Change::None,
     });
     let assigned = assignments(own).into_iter().filter_map(|assignments| {
@@ -218,7 +225,7 @@ fn work(expected: &Effects) -> u64 {
     (bytes / 4).max(1) * u64::from(inner.max(1))
 }
 
-pub(super) fn leads(case: &Case, differences: &[Difference]) -> Vec<Lead> {
+pub(super) fn candidates(case: &Case, differences: &[Difference]) -> Vec<Candidate> {
     let Some(first) = differences.first() else { return Vec::new() };
     let (_, masked) = case.compare(&case.expected);
     let extent = match &first.detail {
@@ -232,14 +239,13 @@ pub(super) fn leads(case: &Case, differences: &[Difference]) -> Vec<Lead> {
         }
         _ => "in every value that the DUT reported".into(),
     };
-    let mut leads: Vec<Lead> = Vec::new();
+    let mut candidates: Vec<Candidate> = Vec::new();
     for hypothesis in hypotheses(case).take((BUDGET / work(&case.expected)) as usize) {
         let Hypothesis { name, words, settings, change } = hypothesis;
         // Two settings at once say nothing if one of them is enough.
-        if leads
-            .iter()
-            .any(|lead| lead.fit == Fit::Whole && name.split(' ').any(|part| part == lead.name))
-        {
+        if candidates.iter().any(|candidate| {
+            candidate.fit == Fit::Whole && name.split(' ').any(|part| part == candidate.name)
+        }) {
             continue;
         }
         let rerun = case.rerun(&settings, |machine| change.apply(machine));
@@ -260,9 +266,9 @@ pub(super) fn leads(case: &Case, differences: &[Difference]) -> Vec<Lead> {
             ),
             _ => continue,
         };
-        leads.push(Lead::new(fit, name, evidence));
+        candidates.push(Candidate::new(fit, name, evidence));
     }
-    leads
+    candidates
 }
 
 /// Whether `effects` give the wrong elements of `first`, in too many bits for chance. Unless

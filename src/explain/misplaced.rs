@@ -1,9 +1,10 @@
 //! Right values in wrong places: lanes exchanged, another layout, nibble or byte order.
 
-use super::{Fit, Lead};
+use super::{Candidate, Fit};
 use crate::check::{Cell, Image, State};
-use crate::record::{Bits, TileWrite};
-use crate::tile::{Shape, Storage};
+use crate::data::Bits;
+use crate::data::record::TileWrite;
+use crate::data::tile::{Shape, Storage};
 
 /// Fewer bits than this could match by chance.
 const LEAST_BITS: usize = 16;
@@ -45,7 +46,7 @@ fn moved(image: &Image, source: impl Fn(usize) -> usize) -> bool {
     })
 }
 
-pub(super) fn leads(image: &Image, tile: Option<&TileWrite>, fit: Fit) -> Vec<Lead> {
+pub(super) fn candidates(image: &Image, tile: Option<&TileWrite>, fit: Fit) -> Vec<Candidate> {
     let mut found = Vec::new();
     let (bits, cols) = (image.bits, image.cols as usize);
     let reversed = |value: u64| value.swap_bytes() >> (64 - bits);
@@ -73,13 +74,13 @@ pub(super) fn leads(image: &Image, tile: Option<&TileWrite>, fit: Fit) -> Vec<Le
         found.extend(exchanged_lanes(image).map(|words| ("swapped_lanes".into(), words)));
     }
     let (total, errors) = (image.total(), image.errors().count());
-    let lead = |(name, words): (String, String)| {
+    let candidate = |(name, words): (String, String)| {
         let evidence = format!(
             "equal to the expected {total} elements {words}; {errors} differ as they stand"
         );
-        Lead::new(fit, name, evidence)
+        Candidate::new(fit, name, evidence)
     };
-    found.into_iter().map(lead).collect()
+    found.into_iter().map(candidate).collect()
 }
 
 /// The layouts in which the DUT's bytes are the expected matrix.

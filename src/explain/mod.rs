@@ -13,7 +13,7 @@ mod page;
 
 use crate::Isa;
 use crate::check::{Cause, Detail, Difference, Effect};
-use crate::record::Effects;
+use crate::data::record::Effects;
 pub use capsule::{Capsule, Case};
 pub use directed::directed_program;
 pub use page::page;
@@ -32,19 +32,19 @@ enum Fit {
 }
 
 /// A cause that is not ranked yet.
-struct Lead {
+struct Candidate {
     fit: Fit,
     name: String,
     evidence: String,
 }
 
-impl Lead {
+impl Candidate {
     fn new(fit: Fit, name: impl Into<String>, evidence: impl Into<String>) -> Self {
         Self { fit, name: name.into(), evidence: evidence.into() }
     }
 }
 
-/// A name from [`Machine::tiles`](crate::machine::Machine::tiles), less the state after its comma.
+/// A name from [`Machine::tiles`](crate::target::Machine::tiles), less the state after its comma.
 fn plain_name(name: &str) -> &str {
     name.split_once(',').map_or(name, |(name, _)| name)
 }
@@ -63,16 +63,21 @@ pub fn visible_causes(
     ranked(visible_leads(isa, pc, expected, differences))
 }
 
-fn visible_leads(isa: Isa, pc: u64, expected: &Effects, differences: &[Difference]) -> Vec<Lead> {
+fn visible_leads(
+    isa: Isa,
+    pc: u64,
+    expected: &Effects,
+    differences: &[Difference],
+) -> Vec<Candidate> {
     let Some(first) = differences.first() else { return Vec::new() };
     match &first.detail {
-        _ if differences.iter().all(is_status) => flags::leads(isa, pc, first),
+        _ if differences.iter().all(is_status) => flags::candidates(isa, pc, first),
         Detail::Data { output, image } => {
             let fit = if differences.len() == 1 { Fit::Whole } else { Fit::Data };
             let tile = expected.tiles.get(*output).filter(|_| first.effect == Effect::Tile);
-            let mut leads = misplaced::leads(image, tile, fit);
-            leads.extend(damage::leads(image, expected, fit));
-            leads
+            let mut candidates = misplaced::candidates(image, tile, fit);
+            candidates.extend(damage::candidates(image, expected, fit));
+            candidates
         }
         _ => damage::of_value(first).into_iter().collect(),
     }
@@ -80,17 +85,18 @@ fn visible_leads(isa: Isa, pc: u64, expected: &Effects, differences: &[Differenc
 
 /// Keeps the causes that fit best, which the data cannot tell apart. Shapes matter only where
 /// nothing reproduces all the data, or where the flags alone are wrong.
-fn ranked(mut leads: Vec<Lead>) -> Vec<Cause> {
-    leads.sort_by_key(|lead| lead.fit);
-    let Some(best) = leads.first().map(|lead| lead.fit) else { return Vec::new() };
-    let shown = |lead: &Lead| {
-        lead.fit == best || lead.fit == Fit::Shape && (best > Fit::Data || lead.name == flags::ONLY)
+fn ranked(mut candidates: Vec<Candidate>) -> Vec<Cause> {
+    candidates.sort_by_key(|candidate| candidate.fit);
+    let Some(best) = candidates.first().map(|candidate| candidate.fit) else { return Vec::new() };
+    let shown = |candidate: &Candidate| {
+        candidate.fit == best
+            || candidate.fit == Fit::Shape && (best > Fit::Data || candidate.name == flags::ONLY)
     };
-    let causes = leads.into_iter().filter(shown).map(|lead| Cause {
-        cause: lead.name,
-        rank: if lead.fit == best { 1 } else { 2 },
-        reproduces: lead.fit != Fit::Shape,
-        evidence: lead.evidence,
+    let causes = candidates.into_iter().filter(shown).map(|candidate| Cause {
+        cause: candidate.name,
+        rank: if candidate.fit == best { 1 } else { 2 },
+        reproduces: candidate.fit != Fit::Shape,
+        evidence: candidate.evidence,
     });
     causes.collect()
 }

@@ -4,7 +4,7 @@ use libc::{c_char, c_int, c_uint, c_ulonglong};
 
 use super::guard::MAX_TEXT_BYTES;
 use super::*;
-use crate::record::Run;
+use crate::data::ByteRun;
 use crate::{Channel, Error, Field, Result};
 
 pub(super) const BULK_BYTES: usize = TILECOSIM_BULK_BYTES as usize;
@@ -46,13 +46,13 @@ pub unsafe fn run<'a>(
     length: c_uint,
     data: *const u32,
     unknown: *const u32,
-) -> Result<Run<'a>> {
+) -> Result<ByteRun<'a>> {
     let length = bulk_length(length)?;
     let bytes = |words: *const u32| {
         (!words.is_null()).then(|| unsafe { std::slice::from_raw_parts(words.cast(), length) })
     };
-    let unknown = bytes(unknown).filter(|mask| !crate::record::all_zero(mask)).unwrap_or_default();
-    Ok(Run { at, bytes: bytes(data).ok_or_else(|| null("data"))?, unknown })
+    let unknown = bytes(unknown).filter(|mask| !crate::data::all_zero(mask)).unwrap_or_default();
+    Ok(ByteRun { at, bytes: bytes(data).ok_or_else(|| null("data"))?, unknown })
 }
 
 #[inline]

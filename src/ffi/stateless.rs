@@ -8,10 +8,10 @@ use super::convert::{self, Out, text};
 use super::guard::{answer, guard, tell};
 use super::{TILECOSIM_ABSENT, TILECOSIM_OK};
 use crate::cosim::Options;
+use crate::data::record::Instruction;
 use crate::isa::{self, Revision};
-use crate::model::Settings;
 use crate::num::{Action, DType, Flagged, Question, Rounding};
-use crate::record::Instruction;
+use crate::settings::Settings;
 use crate::{Error, Result};
 
 thread_local! {

@@ -1,5 +1,5 @@
 //! Reads the instruction table, `table/*.txt`, on first use. The table is part of the program, so
-//! a slip in it is a panic, which any test shows.
+//! a syntax_error in it is a panic, which any test shows.
 //!
 //! A revision column has one character for each [`Revision`]: its letter, or `-` if it lacks the row.
 //!

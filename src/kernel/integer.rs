@@ -1,11 +1,11 @@
 //! The fast path of integer maps: loops on the host's own integers, which the compiler vectorises.
 
 use super::reference::Lanes;
-use crate::num::{DType, Env, Flags, Op, Twist};
+use crate::num::{DType, Env, Flags, Op, PlantedError};
 
 /// See [`super::map`]. None declines, with `output` untouched.
 pub fn map(op: Op, dtype: DType, inputs: &[&[u8]], output: &mut [u8], env: &Env) -> Option<Flags> {
-    let (&[a, b, ..], Twist::None) = (inputs, env.twist) else { return None };
+    let (&[a, b, ..], PlantedError::None) = (inputs, env.planted_error) else { return None };
     macro_rules! on {
         ($type:ty) => {{
             let pairs = || {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::data::tile::{element, set_element};
 use crate::num::{self, DType, Env, Flagged, Flags, Op};
-use crate::tile::{element, set_element};
 
 /// The work of a conversion or a map.
 #[derive(Clone, Copy)]

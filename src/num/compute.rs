@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use super::convert::pack_result;
 use super::policy::{MinMax, MultiplyAdd};
-use super::{DType, Env, Exact, Flagged, Flags, Twist, Value, elementary, round, total_order};
+use super::{
+    DType, Env, Exact, Flagged, Flags, PlantedError, Value, elementary, round, total_order,
+};
 
 crate::choice! {
     /// An operation on up to three elements of one type. `Fma` is `a * b + c`.
@@ -69,7 +71,11 @@ pub fn compute(op: Op, dtype: DType, operands: [u64; 3], env: &Env) -> Flagged {
 
 #[inline]
 fn in_order(op: Op, [a, b, c]: [u64; 3], env: &Env) -> [u64; 3] {
-    if env.twist == Twist::SwapOperands && op.arity() > 1 { [b, a, c] } else { [a, b, c] }
+    if env.planted_error == PlantedError::SwapOperands && op.arity() > 1 {
+        [b, a, c]
+    } else {
+        [a, b, c]
+    }
 }
 
 /// The result of an operation before its last rounding. A comparison gives 0 or 1.

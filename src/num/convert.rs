@@ -2,15 +2,15 @@
 
 use super::policy::*;
 use super::round::{self, Cut, round_pack};
-use super::{DType, Env, Exact, Flagged, Flags, Nan, Rounding, Specials, Twist, Value};
+use super::{DType, Env, Exact, Flagged, Flags, Nan, PlantedError, Rounding, Specials, Value};
 
 /// Converts one element.
 #[inline]
 pub fn convert(src: DType, dst: DType, bits: u64, env: &Env) -> Flagged {
     if !src.is_float() && !dst.is_float() {
         let mut value = env.reads(src).integer(bits);
-        if let Twist::Through(first) = env.twist {
-            let env = &Env { twist: Twist::None, ..*env };
+        if let PlantedError::Through(first) = env.planted_error {
+            let env = &Env { planted_error: PlantedError::None, ..*env };
             let back = convert(first, dst, convert(src, first, bits, env).value, env);
             value = dst.integer(back.value);
         }

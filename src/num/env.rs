@@ -11,7 +11,7 @@ crate::choice! {
 
 /// A deliberate error, with which the diagnosis of a mismatch reruns one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Twist {
+pub enum PlantedError {
     #[default]
     None,
     /// Round in this mode, whatever the instruction says.
@@ -32,7 +32,7 @@ pub struct Env {
     pub rounding: Rounding,
     pub saturate: bool,
     pub policy: Policy,
-    pub twist: Twist,
+    pub planted_error: PlantedError,
 }
 
 impl Env {
@@ -41,22 +41,34 @@ impl Env {
 
     /// A mode under the default policy.
     pub const fn new(rounding: Rounding, saturate: bool) -> Self {
-        Self { rounding, saturate, policy: Policy::DEFAULT, twist: Twist::None }
+        Self { rounding, saturate, policy: Policy::DEFAULT, planted_error: PlantedError::None }
     }
 
-    /// The mode in force, which a twist may replace.
+    /// The mode in force, which a planted_error may replace.
     pub fn mode(&self) -> Rounding {
-        if let Twist::Rounding(rounding) = self.twist { rounding } else { self.rounding }
+        if let PlantedError::Rounding(rounding) = self.planted_error {
+            rounding
+        } else {
+            self.rounding
+        }
     }
 
-    /// The saturation in force, which a twist may replace.
+    /// The saturation in force, which a planted_error may replace.
     pub fn saturates(&self) -> bool {
-        if let Twist::Saturate(saturate) = self.twist { saturate } else { self.saturate }
+        if let PlantedError::Saturate(saturate) = self.planted_error {
+            saturate
+        } else {
+            self.saturate
+        }
     }
 
     /// The type as which an operand of `dtype` is read.
     pub fn reads(&self, dtype: DType) -> DType {
-        if self.twist == Twist::Signedness { dtype.other_signedness() } else { dtype }
+        if self.planted_error == PlantedError::Signedness {
+            dtype.other_signedness()
+        } else {
+            dtype
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub use convert::{convert, pack, round_to_integral};
 pub use corners::{Corners, corners};
 pub use decimal::{parse_decimal, show, show_exact};
 pub use dtype::DType;
-pub use env::{Env, Flagged, Flags, Rounding, Twist};
+pub use env::{Env, Flagged, Flags, PlantedError, Rounding};
 pub use exact::{Exact, Nan, Value};
 pub use format::{Float, Specials, unpack};
 pub use order::{

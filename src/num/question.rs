@@ -1,7 +1,7 @@
 //! One conversion or operation with its operands: what `eval` and the stateless hooks ask.
 
 use super::{DType, Env, Flagged, Flags, Op, Policy, Rounding, Value};
-use crate::text::{quoted, same_name};
+use crate::base::text::{quoted, same_name};
 use crate::{Error, Result};
 
 /// What a [`Question`] does with its operands.
@@ -54,7 +54,7 @@ impl Question {
         let rounding = (!same_name(mode, "NONE")).then(|| mode.parse().map_err(or("NONE")));
         let rounding = rounding.transpose()?;
         let saturate =
-            crate::setting::Value::parse(next("SAT")?).map_err(|error| error.at("SAT"))?;
+            crate::base::setting::Value::parse(next("SAT")?).map_err(|error| error.at("SAT"))?;
         let mut question = Self { action, dtype, rounding, saturate, operands: [0; 3] };
         for index in 0..question.arity() {
             question.operands[index] = operand(dtype, next("an operand")?)?;

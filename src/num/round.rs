@@ -1,7 +1,7 @@
 //! The one place where a finite value is rounded to a type.
 
 use super::policy::*;
-use super::{DType, Env, Exact, Flagged, Flags, Float, Rounding, Specials, Twist};
+use super::{DType, Env, Exact, Flagged, Flags, Float, PlantedError, Rounding, Specials};
 
 /// Half a unit, as [`Cut::rest`] counts.
 pub(super) const HALF: u64 = 1 << 63;
@@ -68,7 +68,7 @@ impl Cut {
 /// Rounds a finite value to any type, once, and encodes it.
 #[inline]
 pub fn round_pack(exact: Exact, dtype: DType, env: &Env) -> Flagged {
-    if let Twist::Through(first) = env.twist {
+    if let PlantedError::Through(first) = env.planted_error {
         return round_twice(exact, first, dtype, env);
     }
     match dtype.float() {
@@ -88,7 +88,7 @@ pub fn round_pack(exact: Exact, dtype: DType, env: &Env) -> Flagged {
 
 #[cold]
 fn round_twice(exact: Exact, first: DType, dtype: DType, env: &Env) -> Flagged {
-    let env = &Env { twist: Twist::None, ..*env };
+    let env = &Env { planted_error: PlantedError::None, ..*env };
     round_pack(exact, first, env).and_then(|bits| super::convert(first, dtype, bits, env))
 }
 

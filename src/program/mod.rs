@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
+use crate::base::file;
+use crate::data::memory::Memory;
 use crate::isa::{self, Revision};
-use crate::memory::Memory;
-use crate::{Error, Result, file};
+use crate::{Error, Result};
 pub use assembly::{DATA_ORIGIN, TEXT_ORIGIN, assemble};
 
 /// The most bytes that one program may fill.

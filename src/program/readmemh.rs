@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::assembly::blank_comments;
 use super::{Program, Segment, check_end, check_size};
-use crate::text::quoted;
+use crate::base::text::quoted;
 use crate::{Error, Result};
 
 /// The widest memory: 4096 bits.

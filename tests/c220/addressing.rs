@@ -1,6 +1,6 @@
 //! Strides, masks, and the accesses that are refused.
 
-use tilecosim::random::Random;
+use tilecosim::base::random::Random;
 
 use super::*;
 
@@ -44,7 +44,7 @@ fn v6_to_v8_lanes_are_where_the_formula_puts_them() {
 fn v7_the_one_source_form_splits_the_destination_repeat_stride() {
     let step = Bench::new("", 0x0210_0923_0001_0001).step(NOT);
     let starts =
-        |spans: &tilecosim::record::Spans| spans.runs().map(|run| run.at).collect::<Vec<_>>();
+        |spans: &tilecosim::data::Spans| spans.runs().map(|run| run.at).collect::<Vec<_>>();
     assert_eq!(starts(&step.own.stores), [0x1000, 0x1000 + 32 * 0x123]);
     assert_eq!(starts(&step.own.loads), [0x2000, 0x2000 + 32 * 9]);
 }
@@ -146,7 +146,7 @@ fn bad_access_can_warn_and_run_the_instruction_as_written() {
 fn no_register_values_make_any_instruction_panic() {
     let random = &mut Random(9);
     let mut ran = 0;
-    for form in c220::FORMS {
+    for form in c220::SPELLINGS {
         for line in super::syntax::spellings(form) {
             for changes in ["", "bad_access=warn"] {
                 let bench = &mut Bench::new(changes, 0);

@@ -1,7 +1,7 @@
 //! `tilecosim probe`, with the model under hidden settings standing in for a device.
 
-use tilecosim::c220::probe::{self, Calibration, Case, Hex, Observations};
-use tilecosim::random::Random;
+use tilecosim::base::random::Random;
+use tilecosim::target::c220::probe::{self, Calibration, Case, Hex, Observations};
 
 use super::*;
 

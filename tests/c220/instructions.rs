@@ -1,6 +1,6 @@
 //! What each instruction computes.
 
-use tilecosim::random::Random;
+use tilecosim::base::random::Random;
 
 use super::*;
 

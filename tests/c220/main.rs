@@ -12,10 +12,10 @@ mod rules;
 mod settings;
 mod syntax;
 
-use tilecosim::c220::{self, Core};
-use tilecosim::machine::Machine;
-use tilecosim::model::Settings;
-use tilecosim::record::{Instruction, Step};
+use tilecosim::data::record::{Instruction, Step};
+use tilecosim::settings::Settings;
+use tilecosim::target::Machine;
+use tilecosim::target::c220::{self, Core};
 use tilecosim::{Error, Isa};
 
 /// The modes of CTRL.

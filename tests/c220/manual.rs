@@ -33,7 +33,7 @@ fn its_observation_fits() {
 
 #[test]
 fn it_lists_every_instruction_and_every_setting_with_its_default_first() {
-    for form in c220::FORMS {
+    for form in c220::SPELLINGS {
         assert!(MANUAL.contains(&format!("`{}`", form.name)), "{}", form.name);
     }
     for (setting, default) in

@@ -1,7 +1,8 @@
-//! What a step tells the checker: its description, its don't-cares, and reruns with a twist.
+//! What a step tells the checker: its description, its don't-cares, and reruns with a planted_error.
 
-use tilecosim::num::{DType, Rounding, Twist};
-use tilecosim::record::{Bits, Operand};
+use tilecosim::data::Bits;
+use tilecosim::data::record::Operand;
+use tilecosim::num::{DType, PlantedError, Rounding};
 
 use super::*;
 
@@ -55,20 +56,25 @@ fn results_that_no_source_defines_are_dont_cares() {
 
 #[test]
 fn each_twist_changes_the_result_as_it_says() {
-    let cases: [(Twist, &str, &[u64], u64); 8] = [
-        (Twist::Rounding(Rounding::Rna), "VCONV.f322s32.r", &[float(2.5)], 3),
-        (Twist::Rounding(Rounding::Rup), "VADD.f32", &[float(1.0), float(1e-20)], 0x3f80_0001),
-        (Twist::Saturate(false), "VCONV.f322f16", &[float(1e6)], 0x7c00),
-        (Twist::Saturate(true), "VADD.s16", &[0x7fff, 1], 0x7fff),
-        (Twist::Through(DType::Fp16), "VCONV.f322s32.r", &[float(2.5001)], 2),
-        (Twist::Signedness, "VMAX.s16", &[0xffff, 1], 0xffff),
-        (Twist::Signedness, "VCONV.s82f16", &[0x80], 0x5800),
-        (Twist::SwapOperands, "VSUB.f32", &[float(1.0), float(3.0)], float(2.0)),
+    let cases: [(PlantedError, &str, &[u64], u64); 8] = [
+        (PlantedError::Rounding(Rounding::Rna), "VCONV.f322s32.r", &[float(2.5)], 3),
+        (
+            PlantedError::Rounding(Rounding::Rup),
+            "VADD.f32",
+            &[float(1.0), float(1e-20)],
+            0x3f80_0001,
+        ),
+        (PlantedError::Saturate(false), "VCONV.f322f16", &[float(1e6)], 0x7c00),
+        (PlantedError::Saturate(true), "VADD.s16", &[0x7fff, 1], 0x7fff),
+        (PlantedError::Through(DType::Fp16), "VCONV.f322s32.r", &[float(2.5001)], 2),
+        (PlantedError::Signedness, "VMAX.s16", &[0xffff, 1], 0xffff),
+        (PlantedError::Signedness, "VCONV.s82f16", &[0x80], 0x5800),
+        (PlantedError::SwapOperands, "VSUB.f32", &[float(1.0), float(3.0)], float(2.0)),
     ];
-    for (twist, op, inputs, expected) in cases {
-        let twisted = c220::compute(&Settings { twist, ..settings("") }, op, 0, 0, inputs);
-        assert_eq!(twisted.unwrap().unwrap().0, expected, "{twist:?}");
-        assert_ne!(out(op, 0, inputs), expected, "{twist:?}");
+    for (planted_error, op, inputs, expected) in cases {
+        let twisted = c220::compute(&Settings { planted_error, ..settings("") }, op, 0, 0, inputs);
+        assert_eq!(twisted.unwrap().unwrap().0, expected, "{planted_error:?}");
+        assert_ne!(out(op, 0, inputs), expected, "{planted_error:?}");
     }
 }
 

@@ -52,7 +52,7 @@ fn rsqrt_is_correctly_rounded_and_open_to_a_tolerance() {
     let step = Bench::new("", ONE_SOURCE).step("VRSQRT.f32 [X0], [X1], X3, MASK");
     assert_eq!(
         step.own.operation.unwrap().approximate,
-        Some(tilecosim::record::Approximate::Rsqrt)
+        Some(tilecosim::data::record::Approximate::Rsqrt)
     );
 }
 

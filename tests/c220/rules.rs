@@ -1,8 +1,8 @@
 //! Every rule of the c220 numerics page.
 
-use tilecosim::c220::ROUNDINGS;
+use tilecosim::base::random::Random;
 use tilecosim::num::Rounding;
-use tilecosim::random::Random;
+use tilecosim::target::c220::ROUNDINGS;
 
 use super::*;
 

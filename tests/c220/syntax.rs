@@ -1,11 +1,11 @@
 //! Instructions and programs as people type them.
 
-use tilecosim::c220::{Form, Program};
+use tilecosim::target::c220::{Program, Spelling};
 
 use super::*;
 
 /// The form with each of its types, or with each conversion.
-pub fn spellings(form: &Form) -> Vec<String> {
+pub fn spellings(form: &Spelling) -> Vec<String> {
     let operand = |pattern: &str| match pattern.split('|').next().unwrap() {
         "SPR" => "CTRL".into(),
         "#shift" => "#16".into(),
@@ -39,7 +39,7 @@ pub fn spellings(form: &Form) -> Vec<String> {
 
 #[test]
 fn every_form_runs_with_each_of_its_types() {
-    for form in c220::FORMS {
+    for form in c220::SPELLINGS {
         for line in spellings(form) {
             let two = form.operands.contains("[Xm]");
             let step = Bench::new("", if two { TWO_SOURCES } else { ONE_SOURCE }).step(&line);

@@ -1,16 +1,17 @@
 //! The model as a stand-in for a DUT.
 
-use tilecosim::model::{Runner, Settings};
-use tilecosim::random::Random;
-use tilecosim::record::Effects;
-use tilecosim::stimulus::{Request, generate};
-use tilecosim::trace::Retired;
+use tilecosim::base::random::Random;
+use tilecosim::data::record::Effects;
+use tilecosim::formats::trace::Retired;
+use tilecosim::target::Runner;
 use tilecosim::{Channel, Field, Isa};
 
 /// A seeded program of `count` operations, drawn from all that the target has.
 pub fn generated(isa: Isa, seed: u64, count: u64) -> String {
-    let request = Request { seed, count, ..Request::default() };
-    generate(&Settings::new(isa), &request).unwrap().text()
+    let line = format!("gen --isa {isa} --seed {seed} --count {count}");
+    let ran =
+        assert_cmd::cargo::cargo_bin_cmd!("tilecosim").args(line.split(' ')).assert().success();
+    String::from_utf8(ran.get_output().stdout.clone()).unwrap()
 }
 
 /// The model's effects as a DUT reports them, with garbage in place of the don't-cares.
@@ -29,7 +30,7 @@ pub fn reported(effects: &Effects, random: &mut Random) -> Effects {
         actual
             .report_data(
                 channel,
-                tilecosim::record::Run { at: run.at, bytes: &bytes, unknown: &[] },
+                tilecosim::data::ByteRun { at: run.at, bytes: &bytes, unknown: &[] },
             )
             .unwrap();
     }

@@ -4,14 +4,12 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use tilecosim::cosim::{Options, Verdict};
-use tilecosim::diff::{self, Diff};
+use tilecosim::base::random::Random;
+use tilecosim::cosim::{Verdict, linxcore};
+use tilecosim::formats::linxcore::keys::{Keys, indices};
+use tilecosim::formats::linxcore::{Commit, Parser, Source};
+use tilecosim::formats::trace::Event;
 use tilecosim::isa::Revision;
-use tilecosim::linxcore::keys::{Keys, indices};
-use tilecosim::linxcore::{self, Commit, Parser, Source};
-use tilecosim::model::Settings;
-use tilecosim::random::Random;
-use tilecosim::trace::Event;
 use tilecosim::{Cosim, Error, Isa, Result};
 
 use crate::rows::{self, DIALECTS, base, dialect};
@@ -106,13 +104,15 @@ fn source(bytes: &[u8]) -> Result<Source> {
 }
 
 fn diffed(isa: Isa, expected: &[u8], actual: &[u8]) -> Result<Verdict> {
-    let (sources, run) = ([source(expected)?, source(actual)?], Options::new(Settings::new(isa)));
-    let options = diff::Options { limit: 3, drop_duplicate_headers: true, ..Default::default() };
-    let outcome = Diff::new(sources, &run, &options)?.run::<Error>(|found| {
-        assert!(found.to_string().starts_with("MISMATCH"));
-        Ok(())
-    })?;
-    Ok(outcome.summary.verdict)
+    let desk = Desk::new();
+    desk.write("a", expected).write("b", actual);
+    let ran = desk.run(&format!("diff a b --isa {isa} --limit 3 --drop-duplicate-headers"));
+    match ran.code {
+        0 => Ok(Verdict::Pass),
+        1 => Ok(Verdict::Fail),
+        2 => Err(Error::usage(ran.err)),
+        _ => panic!("{ran:?}"),
+    }
 }
 
 /// Damages each of `traces` many times, and requires that some passed, failed and were refused.

@@ -4,11 +4,12 @@
 use std::collections::BTreeMap;
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
 use tilecosim::check::{self, Cell, Effect, Image, Mismatch, State};
-use tilecosim::model::Settings;
-use tilecosim::num::{DType, Rounding, Twist};
-use tilecosim::random::Random;
-use tilecosim::record::{Channel, Effects, Run};
+use tilecosim::data::ByteRun;
+use tilecosim::data::record::{Channel, Effects};
+use tilecosim::num::{DType, PlantedError, Rounding};
+use tilecosim::settings::Settings;
 
 use crate::dut::*;
 
@@ -20,16 +21,20 @@ const CORRUPTIONS_PER_TARGET: u32 = 200;
 type Damage = fn(&mut [Option<u64>], &Image, &mut Random) -> String;
 
 /// Changes a DUT's arithmetic, and gives the true cause's name.
-type Slip = fn(&mut Settings, &mut Random) -> String;
+type SyntaxError = fn(&mut Settings, &mut Random) -> String;
 
 #[derive(Clone, Copy)]
 enum Fault {
-    Computed(Slip),
+    Computed(SyntaxError),
     Damaged(Damage),
 }
 
-fn twisted(settings: &mut Settings, twist: Twist, name: impl Into<String>) -> String {
-    settings.twist = twist;
+fn twisted(
+    settings: &mut Settings,
+    planted_error: PlantedError,
+    name: impl Into<String>,
+) -> String {
+    settings.planted_error = planted_error;
     name.into()
 }
 
@@ -50,7 +55,7 @@ const FAULTS: &[(&str, Fault)] = &[
         "rounding mode",
         Fault::Computed(|settings, random| {
             let mode = random.pick(Rounding::ALL);
-            twisted(settings, Twist::Rounding(mode), format!("rounding={mode}"))
+            twisted(settings, PlantedError::Rounding(mode), format!("rounding={mode}"))
         }),
     ),
     (
@@ -58,23 +63,25 @@ const FAULTS: &[(&str, Fault)] = &[
         Fault::Computed(|settings, random| {
             let (saturate, name) =
                 random.pick(&[(false, "saturation=lost"), (true, "saturation=added")]);
-            twisted(settings, Twist::Saturate(saturate), name)
+            twisted(settings, PlantedError::Saturate(saturate), name)
         }),
     ),
     (
         "double rounding",
         Fault::Computed(|settings, random| {
             let through = random.pick(&[DType::Fp32, DType::Fp16, DType::Bf16]);
-            twisted(settings, Twist::Through(through), format!("double_rounding={through}"))
+            twisted(settings, PlantedError::Through(through), format!("double_rounding={through}"))
         }),
     ),
     (
         "signedness",
-        Fault::Computed(|settings, _| twisted(settings, Twist::Signedness, "signedness")),
+        Fault::Computed(|settings, _| twisted(settings, PlantedError::Signedness, "signedness")),
     ),
     (
         "swapped operands",
-        Fault::Computed(|settings, _| twisted(settings, Twist::SwapOperands, "swapped_operands")),
+        Fault::Computed(|settings, _| {
+            twisted(settings, PlantedError::SwapOperands, "swapped_operands")
+        }),
     ),
     (
         "another value of a setting",
@@ -181,7 +188,7 @@ fn damaged(effects: &Effects, damage: Damage, random: &mut Random) -> Option<(Ef
         }
     }
     for (at, byte) in bytes {
-        actual.report_data(channel, Run { at, bytes: &[byte], unknown: &[] }).unwrap();
+        actual.report_data(channel, ByteRun { at, bytes: &[byte], unknown: &[] }).unwrap();
     }
     right
         .data()

@@ -1,8 +1,8 @@
 //! Each cause, from a DUT's answer that is computed here.
 
-use tilecosim::model::Settings;
+use tilecosim::base::random::Random;
 use tilecosim::program::assemble;
-use tilecosim::random::Random;
+use tilecosim::settings::Settings;
 use tilecosim::{Channel, Cosim, Isa, Status};
 
 use crate::dut::{first_mismatch, reported};

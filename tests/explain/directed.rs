@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
 use tilecosim::check::Mismatch;
+use tilecosim::data::ByteRun;
+use tilecosim::data::record::Effects;
 use tilecosim::explain::{Capsule, directed_program};
-use tilecosim::model::Settings;
-use tilecosim::random::Random;
-use tilecosim::record::{Effects, Run};
+use tilecosim::settings::Settings;
 
 use crate::dut::*;
 
@@ -26,7 +27,7 @@ fn inverting(source: &str, isa: Isa, operation: &str, nth: usize) -> Option<Mism
         actual.regs.iter_mut().for_each(|write| write.bits.value ^= u64::MAX);
         for (channel, run) in right.data() {
             let bytes: Vec<_> = run.bytes.iter().map(|byte| !byte).collect();
-            actual.report_data(channel, Run { bytes: &bytes, ..run }).unwrap();
+            actual.report_data(channel, ByteRun { bytes: &bytes, ..run }).unwrap();
         }
         actual
     })
@@ -60,7 +61,7 @@ fn the_command_writes_a_program_with_only_what_is_needed() {
     let program = fs::read_to_string(path).unwrap();
     assert_eq!(program.matches("TLOAD").count(), 1);
     let dut = Settings {
-        twist: tilecosim::num::Twist::Rounding("RNA".parse().unwrap()),
+        planted_error: tilecosim::num::PlantedError::Rounding("RNA".parse().unwrap()),
         ..Settings::new(Isa::Linx)
     };
     let mismatch =

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use assert_cmd::cargo::cargo_bin_cmd;
+use tilecosim::base::text::Hex;
 use tilecosim::check::Mismatch;
 use tilecosim::cosim::Options;
-use tilecosim::model::{Runner, Settings};
-use tilecosim::record::Effects;
-use tilecosim::text::Hex;
-use tilecosim::trace::Event;
+use tilecosim::data::record::Effects;
+use tilecosim::formats::trace::Event;
+use tilecosim::settings::Settings;
+use tilecosim::target::Runner;
 use tilecosim::{Channel, Cosim, Isa, Status};
 
 use crate::model::retirements;

@@ -3,8 +3,8 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tilecosim::model::Settings;
-use tilecosim::random::Random;
+use tilecosim::base::random::Random;
+use tilecosim::settings::Settings;
 use tilecosim::{Cosim, Isa};
 
 use crate::dut::*;

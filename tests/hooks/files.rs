@@ -128,7 +128,7 @@ fn the_schemas_refuse_what_the_formats_do_not_allow() {
     let run = bench.end();
     let step = json!({"step": {"tag": "0x1", "pc": "0x0", "word": "0x0", "cycle": 0}});
     let settings = run.path("settings.json");
-    tilecosim::model::Settings::default().save(&settings, |_| true).unwrap();
+    tilecosim::settings::Settings::default().save(&settings, |_| true).unwrap();
     for (schema, mut value, pointer, wrong) in [
         ("result", run.result.clone(), "/verdict", json!("passed")),
         ("result", run.result.clone(), "/counts/reg/compared", json!(-1)),

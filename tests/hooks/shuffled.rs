@@ -1,10 +1,11 @@
 //! Long generated programs, whose results come in beats, in any order, before and after their steps.
 
+use tilecosim::base::random::Random;
+use tilecosim::base::text::Hex;
 use tilecosim::check::Mismatch;
-use tilecosim::model::{Runner, Settings};
-use tilecosim::random::Random;
-use tilecosim::text::Hex;
-use tilecosim::trace::Event;
+use tilecosim::formats::trace::Event;
+use tilecosim::settings::Settings;
+use tilecosim::target::Runner;
 use tilecosim::{Cosim, Isa};
 
 use crate::model::{generated, reported, retirements};

@@ -1,8 +1,8 @@
 //! Labels, directives and errors.
 
+use tilecosim::base::random::Random;
 use tilecosim::isa::{self, Revision};
 use tilecosim::program::assemble;
-use tilecosim::random::Random;
 
 use crate::{PTO, program};
 

@@ -1,8 +1,8 @@
 //! ELF, `$readmemh` and raw files, and the `asm` and `disasm` commands.
 
 use tilecosim::Result;
+use tilecosim::base::random::Random;
 use tilecosim::program::{Program, Segment};
-use tilecosim::random::Random;
 
 use crate::{LINX, PTO, cli, program};
 

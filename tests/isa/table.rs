@@ -1,7 +1,7 @@
 //! Walks the table. `.ci/catalog.py` compares it with upstream's catalogs.
 
+use tilecosim::base::random::Random;
 use tilecosim::isa::{self, Cursor, Decoded, Field, Form, Revision, decode};
-use tilecosim::random::Random;
 
 use crate::{LINX, PTO};
 

@@ -84,8 +84,9 @@ fn misplaced_instructions_name_the_rule_and_the_block() {
 #[test]
 fn two_pushes_by_one_instruction_say_where_each_value_ends_up() {
     let run = Run::pto("hl.divu a0, a1, ->t, t").with("a0", 17).with("a1", 5).finish();
-    let place =
-        |write: &tilecosim::record::RegWrite| (Isa::Pto.reg_name(write.home), write.bits.value);
+    let place = |write: &tilecosim::data::record::RegWrite| {
+        (Isa::Pto.reg_name(write.home), write.bits.value)
+    };
     let writes: Vec<_> = run.last().own.regs.iter().map(place).collect();
     assert_eq!(writes, [("t#2".into(), 3), ("t#1".into(), 2)]);
 }

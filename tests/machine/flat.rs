@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use tilecosim::model::End;
+use tilecosim::target::End;
 
 use crate::Run;
 use crate::blocks::{TILE_LOOP, tile_loop};

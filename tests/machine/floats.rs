@@ -3,7 +3,7 @@
 use rustc_apfloat::ieee::{Double, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, StatusAnd};
 use tilecosim::Isa;
-use tilecosim::random::Random;
+use tilecosim::base::random::Random;
 
 use crate::Run;
 

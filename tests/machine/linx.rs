@@ -1,7 +1,7 @@
 //! Where LinxISA gives the same bits another meaning.
 
 use tilecosim::Isa;
-use tilecosim::model::End;
+use tilecosim::target::End;
 
 use crate::Run;
 

@@ -15,8 +15,9 @@ mod traps;
 mod unknown;
 
 use tilecosim::Isa;
-use tilecosim::model::{End, Runner, Settings};
-use tilecosim::record::{Step, Trap};
+use tilecosim::data::record::{Step, Trap};
+use tilecosim::settings::Settings;
+use tilecosim::target::{End, Runner};
 
 /// A loaded program, and every step that it has taken.
 struct Run {

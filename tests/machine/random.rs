@@ -1,11 +1,11 @@
 //! Seeded words and bundles: nothing panics, and the promises of `Machine` hold.
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
+use tilecosim::data::record::{Instruction, Reg, Step};
 use tilecosim::isa::{self, Field, Form};
-use tilecosim::machine::Machine;
-use tilecosim::model::{self, Settings};
-use tilecosim::random::Random;
-use tilecosim::record::{Instruction, Reg, Step};
+use tilecosim::settings::Settings;
+use tilecosim::target::{self, Machine};
 
 const VALUES: [u64; 10] = [0, 1, 2, 8, 64, 0x1000, 0xffff, 1 << 31, 1 << 63, u64::MAX];
 
@@ -37,7 +37,7 @@ fn walk(
             settings
                 .assign(random.pick(&["taken_boundary=retired", "taken_boundary=skipped"]))
                 .unwrap();
-            let mut machine = model::machine(&settings);
+            let mut machine = target::machine(&settings);
             if round % 4 == 0 {
                 machine.memory_mut().mark_volatile(8..=9);
             }
@@ -94,7 +94,7 @@ fn the_registers_and_the_pc_rebuild_a_scalar_machine() {
         form.unit.is_none() && !is_header && !form.handler.contains("Load")
     };
     walk(2, is_scalar, |settings, machine, instruction| {
-        let mut copy = model::machine(settings);
+        let mut copy = target::machine(settings);
         copy.set_pc(machine.pc());
         machine.regs().into_iter().for_each(|(reg, value)| copy.set_reg(reg, value).unwrap());
         let cycle = settings.isa.reg_named("CYCLE").unwrap();

@@ -1,7 +1,7 @@
 //! docs/settings.md against the settings themselves.
 
 use tilecosim::Isa;
-use tilecosim::model::Settings;
+use tilecosim::settings::Settings;
 
 use crate::cli::Folder;
 use crate::fenced::blocks;

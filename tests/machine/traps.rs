@@ -1,5 +1,5 @@
-use tilecosim::model::End;
-use tilecosim::record::Step;
+use tilecosim::data::record::Step;
+use tilecosim::target::End;
 
 use crate::Run;
 use crate::blocks::{TILE_LOOP, tile_loop};

@@ -1,7 +1,7 @@
 //! Volatile and don't-care bits.
 
 use tilecosim::Isa;
-use tilecosim::record::Bits;
+use tilecosim::data::Bits;
 
 use crate::Run;
 
@@ -58,7 +58,7 @@ fn an_unknown_value_may_not_steer_until_it_is_adopted() {
 #[test]
 fn the_time_is_the_duts_to_say() {
     let mut machine = Run::pto("").runner.machine;
-    let mut step = tilecosim::record::Step::default();
+    let mut step = tilecosim::data::record::Step::default();
     // C.BSTART.SYS, then `ssrget CYCLE, ->a0`.
     for word in [0x0840, 0xc000_013b] {
         step.clear();

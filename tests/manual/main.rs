@@ -56,7 +56,7 @@ fn snippets_are_lines_of_code_that_is_run() {
     for (page, language, source) in [
         ("hooks", "systemverilog", read("tests/hooks/sv/package_tb.sv")),
         ("hooks", "c", read("examples/lockstep.c")),
-        ("architecture", "rust", read("src/exec/tile/map/mod.rs")),
+        ("architecture", "rust", read("src/target/block_isa/tile/map/mod.rs")),
         ("monitor", "systemverilog", benches.clone()),
         ("uvm", "systemverilog", benches),
     ] {

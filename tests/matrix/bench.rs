@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use tilecosim::Isa;
-use tilecosim::machine::Machine;
-use tilecosim::model::{self, Settings};
+use tilecosim::data::Bits;
+use tilecosim::data::record::{Instruction, Reg, Step, TileWrite};
+use tilecosim::data::tile::{Tile, element};
 use tilecosim::program::assemble;
-use tilecosim::record::{Bits, Instruction, Reg, Step, TileWrite};
-use tilecosim::tile::{Tile, element};
+use tilecosim::settings::Settings;
+use tilecosim::target::{self, Machine};
 
 use crate::oracle::Matrix;
 
@@ -66,7 +67,7 @@ impl Bench {
     pub fn new(isa: Isa, settings: &str) -> Self {
         let mut values = Settings::new(isa);
         settings.split_whitespace().for_each(|pair| values.assign(pair).unwrap());
-        Self { isa, machine: model::machine(&values) }
+        Self { isa, machine: target::machine(&values) }
     }
 
     pub fn pto(settings: &str) -> Self {

@@ -3,8 +3,8 @@
 use assert_cmd::cargo::cargo_bin_cmd;
 use rustc_apfloat::ieee::{Half, Single};
 use rustc_apfloat::{Float, FloatConvert};
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
 
 use crate::oracle::*;
 

@@ -1,7 +1,7 @@
 //! B.FPATR: conversion, activation and maxima.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::bench::{Bench, Done, assert_fault};
 use crate::oracle::*;

@@ -1,10 +1,10 @@
 //! The named layouts, copies between them, and the `layout` command.
 
 use assert_cmd::cargo::cargo_bin_cmd;
+use tilecosim::base::random::Random;
+use tilecosim::data::tile::Storage::{self, *};
+use tilecosim::data::tile::{Conversion, Shape, element};
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
-use tilecosim::tile::Storage::{self, *};
-use tilecosim::tile::{Conversion, Shape, element};
 
 const WIDTHS: [DType; 5] = [U4X2, U8, U16, U32, U64];
 const ORDERS: [Storage; 6] = [Nd, Dn, Zz, Zn, Nz, Nn];

@@ -1,7 +1,7 @@
 //! LinxISA's products. Most operands are laid out here, by the manual's formulas, and loaded as bytes.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::bench::{Bench, Done, assert_fault, dims};
 use crate::oracle::*;

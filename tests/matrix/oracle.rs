@@ -1,8 +1,8 @@
 //! Matrices, and answers from the host's floats and from tables of values. None of it uses the
 //! model's arithmetic.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 pub const NV: u64 = 0x01;
 pub const OF: u64 = 0x04;

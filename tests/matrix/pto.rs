@@ -1,7 +1,7 @@
 //! PTO's operands: their layouts, shared tiles, and the rules that a block can break.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
 
 use crate::bench::{Bench, Done, assert_fault, dims};
 use crate::oracle::*;

@@ -1,7 +1,7 @@
 //! The arithmetic of the sum, through PTO blocks.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::bench::{Bench, Done};
 use crate::oracle::*;

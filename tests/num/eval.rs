@@ -2,9 +2,9 @@
 
 use assert_cmd::cargo::cargo_bin_cmd;
 use tilecosim::Isa;
-use tilecosim::model::Settings;
+use tilecosim::base::setting::Group;
 use tilecosim::num::Policy;
-use tilecosim::setting::Group;
+use tilecosim::settings::Settings;
 
 const PAGE: &str = include_str!("../../docs/numerics.md");
 

@@ -1,8 +1,8 @@
 //! sqrt, recip, rsqrt, exp and log against correctly rounded FP64 functions: the host's, and pxfm's.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
 use tilecosim::num::{self, Env, Flags, Op, Rounding};
-use tilecosim::random::Random;
 
 use crate::inputs::{element, encodings};
 

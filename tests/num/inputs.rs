@@ -1,9 +1,9 @@
 //! Operands and environments that the tests share.
 
+use tilecosim::base::random::Random;
+use tilecosim::base::setting::Group;
+use tilecosim::data::tile::set_element;
 use tilecosim::num::{DType, Env, Policy, Rounding};
-use tilecosim::random::Random;
-use tilecosim::setting::Group;
-use tilecosim::tile::set_element;
 
 /// Every mode, without and with Sat.
 pub fn envs() -> impl Iterator<Item = Env> + Clone {

@@ -3,11 +3,11 @@
 //! A kernel returns the union of its lanes' flags, so one lane could hide another's. Most slices
 //! here are therefore short, or hold one hard lane among lanes that raise nothing.
 
+use tilecosim::base::random::Random;
 use tilecosim::kernel::simd::Vectors;
 use tilecosim::kernel::{integer, reference};
 use tilecosim::num::DType::{self, *};
 use tilecosim::num::{self, Env, Exact, Flags, MultiplyAdd, Op, Rounding};
-use tilecosim::random::Random;
 
 use crate::inputs::{element, encodings, envs, packed, random_env, types};
 

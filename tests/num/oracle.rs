@@ -5,9 +5,9 @@
 
 use rustc_apfloat::ieee::{self, IeeeFloat, Semantics};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
 use tilecosim::num::{self, Env, Flagged, Flags, Op, Rounding, Tininess};
-use tilecosim::random::Random;
 
 use crate::inputs::{element, encodings};
 

@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
 use tilecosim::num::Rounding::{self, *};
 use tilecosim::num::{self, Env, Flags, Op};
-use tilecosim::random::Random;
 
 use crate::inputs::{element, encodings, envs, types};
 

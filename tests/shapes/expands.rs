@@ -1,8 +1,8 @@
 //! Operations between a tile and one column or row that is spread over it.
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
 
 use crate::lanes::*;
 use crate::oracle::*;

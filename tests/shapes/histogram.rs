@@ -1,8 +1,8 @@
 //! THISTOGRAM in both revisions.
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::oracle::*;
 use crate::rig::*;

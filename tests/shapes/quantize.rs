@@ -1,7 +1,7 @@
 //! TQUANT and TDEQUANT.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
 
 use crate::oracle::*;
 use crate::rig::*;

@@ -1,7 +1,7 @@
 //! Operations that move elements within tiles.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::lanes::size;
 use crate::oracle::*;

@@ -1,8 +1,8 @@
 //! Reductions along rows and columns.
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::lanes::*;
 use crate::oracle::*;

@@ -29,7 +29,7 @@ pub fn padding(done: &Done) -> Vec<Option<u64>> {
 /// Element `offset` of destination `index`: its known bits, and which are unknown.
 pub fn partly(done: &Done, index: usize, offset: usize) -> (u64, u64) {
     let tile = &done.tiles[index];
-    let read = |bytes| tilecosim::tile::element(bytes, tile.shape.dtype.bits(), offset);
+    let read = |bytes| tilecosim::data::tile::element(bytes, tile.shape.dtype.bits(), offset);
     (read(&tile.bytes) & !read(&tile.unknown), read(&tile.unknown))
 }
 

@@ -1,7 +1,7 @@
 //! `examples/softmax.s`, run as the manual says.
 
 use assert_cmd::cargo::cargo_bin_cmd;
-use tilecosim::random::Random;
+use tilecosim::base::random::Random;
 
 const COLS: usize = 50;
 

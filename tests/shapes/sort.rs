@@ -1,7 +1,7 @@
 //! TSORT and TMRGSORT.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::lanes::*;
 use crate::oracle::*;

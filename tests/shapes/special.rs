@@ -1,7 +1,7 @@
 //! Partial operations and generators.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
 
 use crate::lanes::*;
 use crate::oracle::*;

@@ -1,9 +1,10 @@
 //! What coverage counts, on programs whose corners are worked out by hand.
 
+use crate::stimulus::{Holes, Request};
 use serde_json::{Value, json};
 use tilecosim::Isa;
-use tilecosim::model::Settings;
-use tilecosim::stimulus::{Coverage, Request};
+use tilecosim::coverage::Coverage;
+use tilecosim::settings::Settings;
 
 use crate::manual::PAGE;
 use crate::{TARGETS, covered, limits, program};
@@ -95,7 +96,7 @@ fn merging_adds_the_counts_and_files_keep_them() {
 fn a_hole_is_listed_at_the_coarsest_level() {
     let coverage = narrowing("0x3f801000, 0x3f800001, 65520, 0x35800000, inf", "RNE");
     let flags = "--ops TCVT:FP32:FP16+S8,TEXP --roundings RNE --layouts NORM";
-    let holes = coverage.holes(&Settings::new(Isa::Pto), &limits(flags)).unwrap();
+    let holes = Holes::of(&coverage, &Settings::new(Isa::Pto), &limits(flags)).unwrap();
     assert_eq!(holes.to_string(), "1 of 7 cases ran, and met 6 of their 8 corners");
     let expected = [
         "TEXP never ran (3 cases)",
@@ -130,7 +131,7 @@ fn a_corner_that_cannot_happen_is_no_hole_and_one_that_can_is() {
         }]);
         let coverage: Coverage = serde_json::from_value(bin).unwrap();
         let limits = limits(&format!("--ops {operation}:{from}:{to} --layouts NORM"));
-        let holes = coverage.holes(&Settings::new(Isa::Pto), &limits).unwrap();
+        let holes = Holes::of(&coverage, &Settings::new(Isa::Pto), &limits).unwrap();
         let last = holes.list.last().unwrap().to_string();
         assert!(last.ends_with(&format!("never met: {expected}")), "{last}");
     }
@@ -149,7 +150,7 @@ fn generated_programs_leave_no_hole_within_their_limits() {
             let request = Request { seed, limits: limits(flags), ..Request::default() };
             coverage.merge(&covered(settings, &program(settings, &request)));
         }
-        let holes = coverage.holes(settings, &limits(flags)).unwrap();
+        let holes = Holes::of(&coverage, settings, &limits(flags)).unwrap();
         assert_eq!(holes.list.iter().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
         assert!(holes.corners > 3 * holes.cases, "{holes}");
     }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use crate::stimulus::generate::generate_cases;
+use crate::stimulus::{Limits, Request, cases, generate};
 use tilecosim::Isa;
-use tilecosim::model::Settings;
+use tilecosim::base::random::Random;
+use tilecosim::coverage::Case;
+use tilecosim::data::record::{Operand, TileWrite};
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
-use tilecosim::record::{Operand, TileWrite};
-use tilecosim::stimulus::{Case, Limits, Request, cases, generate, generate_cases};
+use tilecosim::settings::Settings;
 
 use crate::{TARGETS, effects, limits, program};
 
@@ -62,7 +64,8 @@ fn only_operations_that_can_never_run_are_left_out() {
         assert_eq!(left_out, never);
     }
     let cases = cases(&Settings::new(Isa::C220), &Limits::default()).unwrap();
-    let names = tilecosim::c220::FORMS.iter().map(|form| form.name.trim_end_matches(".deq"));
+    let names =
+        tilecosim::target::c220::SPELLINGS.iter().map(|form| form.name.trim_end_matches(".deq"));
     let left_out: Vec<_> =
         names.filter(|&it| !cases.iter().any(|case| case.operation == it)).collect();
     assert_eq!(left_out, ["JUMP", "JUMPC", "END", "NOP", "SET_FLAG", "WAIT_FLAG", "BAR"]);

@@ -6,12 +6,18 @@ mod coverage;
 mod fenced;
 mod legal;
 mod manual;
+// The generator belongs to the command, so no library offers it.
+#[allow(dead_code)]
+#[path = "../../src/tools/stimulus/mod.rs"]
+mod stimulus;
 
+use crate::stimulus::{Limits, Request, generate};
 use clap::Parser;
 use tilecosim::Isa;
-use tilecosim::model::{End, Runner, Settings};
-use tilecosim::record::{Effects, Step};
-use tilecosim::stimulus::{Coverage, Limits, Request, generate};
+use tilecosim::coverage::Coverage;
+use tilecosim::data::record::{Effects, Step};
+use tilecosim::settings::Settings;
+use tilecosim::target::{End, Runner};
 
 const TARGETS: [Isa; 3] = [Isa::Pto, Isa::Linx, Isa::C220];
 

@@ -1,7 +1,7 @@
 //! The commands and counts of docs/stimulus.md.
 
-use tilecosim::model::Settings;
-use tilecosim::stimulus::{Limits, cases};
+use crate::stimulus::{Limits, cases};
+use tilecosim::settings::Settings;
 
 use crate::{TARGETS, cli};
 

@@ -3,11 +3,12 @@
 use std::fmt::{Display, Write};
 
 use tilecosim::Isa;
-use tilecosim::machine::Machine;
-use tilecosim::model::{self, Settings};
+use tilecosim::data::Bits;
+use tilecosim::data::record::{Effects, Instruction, Step, TileWrite};
 use tilecosim::num::DType;
 use tilecosim::program::assemble;
-use tilecosim::record::{Bits, Effects, Instruction, Step, TileWrite};
+use tilecosim::settings::Settings;
+use tilecosim::target::{self, Machine};
 
 pub const BOTH: [Isa; 2] = [Isa::Pto, Isa::Linx];
 /// Where operands are put, and where results are stored.
@@ -104,7 +105,7 @@ impl Bench {
     pub fn new(isa: Isa, settings: &str) -> Self {
         let mut values = Settings::new(isa);
         settings.split_whitespace().for_each(|pair| values.assign(pair).unwrap());
-        Self { isa, machine: model::machine(&values), argument: 0 }
+        Self { isa, machine: target::machine(&values), argument: 0 }
     }
 
     pub fn pto(settings: &str) -> Self {

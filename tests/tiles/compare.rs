@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering::{self, *};
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
 
 use crate::bench::*;
 use crate::integers;

@@ -1,8 +1,8 @@
 //! TCVT: types, modes, saturation and packing.
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::bench::*;
 use crate::oracle::*;

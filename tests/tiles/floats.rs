@@ -1,8 +1,8 @@
 //! Lane maps on floats: results and flags.
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::bench::*;
 use crate::oracle::*;

@@ -1,8 +1,8 @@
 //! Gathers, scatters and compare-and-swap.
 
 use tilecosim::Isa;
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
 
 use crate::bench::*;
 use crate::oracle::*;

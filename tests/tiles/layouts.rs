@@ -1,7 +1,7 @@
 //! LinxISA's TMOV: the 30 conversions of the Layout field, and the compiler's register copy.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::bench::*;
 use crate::oracle::*;

@@ -1,11 +1,12 @@
 //! Every operation is present, and the manual's tables and examples are those of the model.
 
 use tilecosim::Isa;
-use tilecosim::exec::tile::row::SIXTEEN;
-use tilecosim::exec::tile::{Fields, LinxTileChoices, PtoTileChoices, Row, TileChoices, table};
+use tilecosim::base::setting::Group;
 use tilecosim::isa::{self, Revision};
 use tilecosim::num::DType;
-use tilecosim::setting::Group;
+use tilecosim::settings::{LinxTileChoices, PtoTileChoices, TileChoices};
+use tilecosim::target::block_isa::tile::row::SIXTEEN;
+use tilecosim::target::block_isa::tile::{Fields, Row, table};
 
 use crate::bench::*;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_apfloat::ieee::{self, IeeeFloat, Semantics};
 use rustc_apfloat::{Float, Status, StatusAnd};
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 pub const NV: u64 = 0x01;
 pub const DZ: u64 = 0x02;

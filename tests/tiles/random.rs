@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tilecosim::Isa;
-use tilecosim::exec::tile::table;
+use tilecosim::base::random::Random;
+use tilecosim::data::record::TileWrite;
+use tilecosim::data::tile::Storage::{Dn, M16, Nd, Nz};
+use tilecosim::data::tile::{Shape, Tile};
 use tilecosim::isa::{self, TileOperation};
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
-use tilecosim::record::TileWrite;
-use tilecosim::tile::Storage::{Dn, M16, Nd, Nz};
-use tilecosim::tile::{Shape, Tile};
+use tilecosim::target::block_isa::tile::table;
 
 use crate::bench::*;
 use crate::layouts;

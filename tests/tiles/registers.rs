@@ -165,8 +165,8 @@ again:  BSTART.TADDS U32
     while let Some((_, value, bytes)) =
         program.words(revision).find(|it| it.0 == bench.machine.pc())
     {
-        let mut step = tilecosim::record::Step::default();
-        let word = tilecosim::record::Instruction::Word { value, bytes: bytes as u8 };
+        let mut step = tilecosim::data::record::Step::default();
+        let word = tilecosim::data::record::Instruction::Word { value, bytes: bytes as u8 };
         bench.machine.step(&word, &mut step).unwrap();
         assert_eq!(step.own.trap, None);
     }

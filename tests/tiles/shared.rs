@@ -1,7 +1,7 @@
 //! PTO's shared tiles and its four PEs.
 
-use tilecosim::exec::names::gpr;
 use tilecosim::num::DType::*;
+use tilecosim::target::block_isa::names::gpr;
 
 use crate::bench::*;
 

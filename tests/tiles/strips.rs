@@ -1,7 +1,7 @@
 //! LinxISA's TLOAD and TSTORE: layouts, strides, and several tiles in one block.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::{self, *};
-use tilecosim::random::Random;
 
 use crate::bench::*;
 use crate::oracle::*;

@@ -1,7 +1,7 @@
 //! PTO's TLOAD, TSTORE and TPREFETCH, and the faults of memory in both revisions.
 
+use tilecosim::base::random::Random;
 use tilecosim::num::DType::*;
-use tilecosim::random::Random;
 
 use crate::bench::*;
 use crate::oracle::*;

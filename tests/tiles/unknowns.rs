@@ -1,7 +1,7 @@
 //! Don't-cares stay don't-cares, spread no further than they must, and never steer a block.
 
+use tilecosim::data::Bits;
 use tilecosim::num::DType::*;
-use tilecosim::record::Bits;
 
 use crate::bench::*;
 use crate::oracle::*;

@@ -8,10 +8,11 @@ mod tiles;
 use std::sync::Arc;
 
 use super::Case;
-use crate::check::{self, Counts, Effect, Line, Mismatch, Observed, Rules, Tolerances};
-use crate::model::{self, Input, Runner};
-use crate::record::{Effects, Reg, Setup};
-use crate::tile::Tile;
+use crate::check::{self, Counts, Effect, Line, Mismatch, Observed, Rules};
+use crate::data::record::{Effects, Reg, Setup};
+use crate::data::tile::Tile;
+use crate::settings::Tolerances;
+use crate::target::{self, Input, Runner};
 use crate::{Error, Isa, Result};
 
 /// No draft takes more steps than this.
@@ -131,11 +132,11 @@ impl<'a> Needs<'a> {
         let subject = start.wrapping_add(self.case.pc.wrapping_sub(self.lines[0].pc.0));
         let (mut effects, mut open) = (None, self.case.block);
         // What comes after the instruction may go anywhere.
-        let observe = |pc, _: &_, step: &crate::record::Step| {
+        let observe = |pc, _: &_, step: &crate::data::record::Step| {
             match &mut effects {
                 None if pc == subject => effects = Some(step.own.clone()),
                 Some(own) if open && step.ended_block => {
-                    model::take_block(own, step.block.clone());
+                    target::take_block(own, step.block.clone());
                     open = false;
                 }
                 _ => {}

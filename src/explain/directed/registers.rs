@@ -1,9 +1,9 @@
 //! Instructions that give registers their values.
 
 use super::{Draft, Needs};
-use crate::c220;
-use crate::exec::names::SYSTEM_BASE;
-use crate::record::Reg;
+use crate::data::record::Reg;
+use crate::target::block_isa::names::SYSTEM_BASE;
+use crate::target::c220;
 
 /// The block starts that a lone instruction may need.
 const BLOCKS: [&str; 4] =

@@ -3,10 +3,10 @@
 
 use super::{Draft, Needs};
 use crate::Isa;
+use crate::data::tile::{self, Conversion, Layout, Shape, Storage, Tile};
 use crate::explain::plain_name;
 use crate::num::{self, DType, Env};
 use crate::program::DATA_ORIGIN;
-use crate::tile::{self, Conversion, Layout, Shape, Storage, Tile};
 
 const HANDS: [&str; 4] = ["t", "u", "m", "n"];
 const HAND_DEPTH: usize = 16;
@@ -41,7 +41,7 @@ fn size(bytes: usize) -> String {
     if bytes >= 1024 { format!("<{}KB>", bytes / 1024) } else { format!("<{bytes}B>") }
 }
 
-/// The `mask=` of a name from [`Machine::tiles`](crate::machine::Machine::tiles).
+/// The `mask=` of a name from [`Machine::tiles`](crate::target::Machine::tiles).
 fn mask(name: &str) -> &str {
     name.split(',').find(|part| part.starts_with("mask=")).unwrap_or("mask=1000")
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Case;
 use crate::check::{self, Effect, Image, Line, Mismatch, Shown, State};
-use crate::record::{Effects, TileWrite};
+use crate::data::record::{Effects, TileWrite};
 
 /// One tile, or one instruction's loads or stores. Each list has an entry for each element.
 #[derive(Default, Serialize)]

@@ -1,13 +1,13 @@
 //! A place in a line of assembly, and the expressions that operands and directives take.
 
-use crate::text::{number, quoted};
+use crate::base::text::{number, quoted};
 
 /// The deepest nesting of parentheses and signs.
 const MAX_DEPTH: u32 = 64;
 
 /// What is wrong with a line, and at which byte of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Slip {
+pub struct SyntaxError {
     pub at: usize,
     pub cause: String,
 }
@@ -94,26 +94,26 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    pub fn slip(&self, cause: impl ToString) -> Slip {
-        Slip { at: self.at, cause: cause.to_string() }
+    pub fn syntax_error(&self, cause: impl ToString) -> SyntaxError {
+        SyntaxError { at: self.at, cause: cause.to_string() }
     }
 
-    /// The slip for finding something other than `wanted` here.
-    pub fn expected(&self, wanted: &str) -> Slip {
+    /// The syntax_error for finding something other than `wanted` here.
+    pub fn expected(&self, wanted: &str) -> SyntaxError {
         let rest = self.rest().trim();
         let end = rest.char_indices().skip(1).find(|&(_, c)| c.is_whitespace() || ",]".contains(c));
         match &rest[..end.map_or(rest.len(), |(at, _)| at)] {
-            "" => self.slip(format_args!("expected {wanted}, found the end of the line")),
-            found => self.slip(format_args!("expected {wanted}, found {}", quoted(found))),
+            "" => self.syntax_error(format_args!("expected {wanted}, found the end of the line")),
+            found => self.syntax_error(format_args!("expected {wanted}, found {}", quoted(found))),
         }
     }
 
     /// Takes an expression, computed modulo 2^64.
-    pub fn expression(&mut self, symbols: Symbols) -> Result<Value, Slip> {
+    pub fn expression(&mut self, symbols: Symbols) -> Result<Value, SyntaxError> {
         self.binary(0, 0, symbols)
     }
 
-    fn binary(&mut self, level: usize, depth: u32, symbols: Symbols) -> Result<Value, Slip> {
+    fn binary(&mut self, level: usize, depth: u32, symbols: Symbols) -> Result<Value, SyntaxError> {
         let Some(operators) = OPERATORS.get(level) else { return self.term(depth, symbols) };
         let mut value = self.binary(level + 1, depth, symbols)?;
         loop {
@@ -124,17 +124,19 @@ impl<'a> Cursor<'a> {
             self.at = next.at + sign.len();
             let right = self.binary(level + 1, depth, symbols)?;
             if sign == "/" && right.get() == Some(0) {
-                return Err(next.slip("division by zero"));
+                return Err(next.syntax_error("division by zero"));
             }
             value = value.combine(right, apply);
         }
     }
 
-    fn term(&mut self, depth: u32, symbols: Symbols) -> Result<Value, Slip> {
+    fn term(&mut self, depth: u32, symbols: Symbols) -> Result<Value, SyntaxError> {
         self.skip_spaces();
         let start = *self;
         if depth > MAX_DEPTH {
-            return Err(self.slip(format_args!("the expression nests more than {MAX_DEPTH} deep")));
+            return Err(
+                self.syntax_error(format_args!("the expression nests more than {MAX_DEPTH} deep"))
+            );
         }
         if self.eat("(") {
             let value = self.binary(0, depth + 1, symbols)?;
@@ -150,16 +152,16 @@ impl<'a> Cursor<'a> {
         match self.word() {
             "" => Err(self.expected("a number or a label")),
             digits if digits.starts_with(|c: char| c.is_ascii_digit()) => {
-                let value = number(digits).map_err(|error| start.slip(error))?;
+                let value = number(digits).map_err(|error| start.syntax_error(error))?;
                 // Upstream's assembler reads a leading zero as octal.
                 if value > 7 && matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]) {
                     let cause = "could be octal or decimal: drop the leading zero, or write hex";
-                    return Err(start.slip(format_args!("{} {cause}", quoted(digits))));
+                    return Err(start.syntax_error(format_args!("{} {cause}", quoted(digits))));
                 }
                 Ok(Value::Known(value))
             }
             name => symbols(name)
-                .ok_or_else(|| start.slip(format_args!("{} is not defined", quoted(name)))),
+                .ok_or_else(|| start.syntax_error(format_args!("{} is not defined", quoted(name)))),
         }
     }
 }

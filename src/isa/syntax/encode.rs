@@ -2,10 +2,10 @@
 //! of the one that read furthest.
 
 use super::template::{Codec, Item, Syntax, Template};
-use super::{Cursor, Slip, Symbols};
+use super::{Cursor, Symbols, SyntaxError};
+use crate::base::text::quoted;
 use crate::isa::table::Names;
 use crate::isa::{Decoded, Field, Form, Revision, operations};
-use crate::text::quoted;
 
 /// Encodes the instruction at `pc` that runs from `cursor` to the end of its line. A field whose
 /// label has no address yet is left 0.
@@ -14,7 +14,7 @@ pub fn encode(
     pc: u64,
     cursor: Cursor,
     symbols: Symbols,
-) -> Result<Decoded, Slip> {
+) -> Result<Decoded, SyntaxError> {
     let mut after = cursor;
     let written = after.word();
     let mnemonic = written.to_ascii_lowercase();
@@ -29,16 +29,17 @@ pub fn encode(
     let knows = |other| Syntax::of(other).candidates(&mnemonic).next().is_some();
     let is_mnemonic = |wanted: &Wanted| matches!(wanted, Wanted::Kind(_)) || failure.at >= after.at;
     match failure.refusal {
-        Some((end, slip)) if end >= failure.at => Err(slip),
+        Some((end, syntax_error)) if end >= failure.at => Err(syntax_error),
         _ if written.is_empty() => Err(cursor.expected("an instruction")),
         _ if failure.wanted.iter().any(is_mnemonic) => {
             let wanted: Vec<_> = failure.wanted.iter().map(Wanted::to_string).collect();
             Err(Cursor { at: failure.at, ..cursor }.expected(&wanted.join(" or ")))
         }
         _ if !knows(revision) && Revision::ALL.into_iter().any(knows) => {
-            Err(cursor.slip(format_args!("{} belongs to another revision", quoted(written))))
+            Err(cursor
+                .syntax_error(format_args!("{} belongs to another revision", quoted(written))))
         }
-        _ => Err(cursor.slip(format_args!("unknown instruction {}", quoted(written)))),
+        _ => Err(cursor.syntax_error(format_args!("unknown instruction {}", quoted(written)))),
     }
 }
 
@@ -58,7 +59,7 @@ struct Failure {
     at: usize,
     wanted: Vec<Wanted>,
     /// The furthest operand that was well formed but refused, and where it ends.
-    refusal: Option<(usize, Slip)>,
+    refusal: Option<(usize, SyntaxError)>,
 }
 
 /// One attempt to read a line by one template.
@@ -105,9 +106,9 @@ impl Reader<'_> {
         None
     }
 
-    fn refuse<T>(&mut self, slip: Slip) -> Option<T> {
+    fn refuse<T>(&mut self, syntax_error: SyntaxError) -> Option<T> {
         if self.failure.refusal.as_ref().is_none_or(|(end, _)| *end < self.cursor.at) {
-            self.failure.refusal = Some((self.cursor.at, slip));
+            self.failure.refusal = Some((self.cursor.at, syntax_error));
         }
         None
     }
@@ -191,17 +192,19 @@ impl Reader<'_> {
             }
             Codec::Engine => return self.miss(Wanted::Text("VEC")),
             _ => match self.cursor.expression(self.symbols).map(|value| value.get()) {
-                Err(slip) => return self.refuse(slip),
+                Err(syntax_error) => return self.refuse(syntax_error),
                 Ok(None) => return Some(()),
                 Ok(Some(number)) => match self.number(field, codec, number) {
                     Ok(value) => value,
-                    Err(cause) => return self.refuse(start.slip(cause)),
+                    Err(cause) => return self.refuse(start.syntax_error(cause)),
                 },
             },
         };
         if !self.form.allows(self.revision, field, value) {
             let (text, form) = (quoted(&start.line[start.at..self.cursor.at]), self.form.mnemonic);
-            return self.refuse(start.slip(format_args!("{form} cannot take {text} as {field:?}")));
+            return self.refuse(
+                start.syntax_error(format_args!("{form} cannot take {text} as {field:?}")),
+            );
         }
         self.word = self.form.set(field, value, self.word);
         Some(())

@@ -5,6 +5,6 @@ mod encode;
 mod print;
 mod template;
 
-pub use cursor::{Cursor, Slip, Symbols, Value, hex_word};
+pub use cursor::{Cursor, Symbols, SyntaxError, Value, hex_word};
 pub use encode::encode;
 pub use print::disassemble;

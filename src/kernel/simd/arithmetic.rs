@@ -35,7 +35,13 @@ odd_sum!(odd_sum_double, f64x8, u64x8, 63);
 
 /// Adds or subtracts FP16 operands, or narrower ones, whose error terms cannot overflow.
 #[simd]
-pub fn add_to_odd<S: Simd>(simd: S, op: Op, mode: Rounding, [a, b]: [&[Row]; 2], rows: &mut [Row]) {
+pub fn add_to_odd<S: Simd>(
+    simd: S,
+    op: Op,
+    mode: Rounding,
+    [a, b]: [&[LaneGroup]; 2],
+    rows: &mut [LaneGroup],
+) {
     let negation = if op == Op::Sub { SIGN } else { 0 };
     for ((out, a), b) in rows.iter_mut().zip(a).zip(b) {
         let b = (read(simd, b) ^ negation).bitcast();
@@ -53,8 +59,8 @@ pub fn compute<S: Simd>(
     op: Op,
     mode: Rounding,
     rounder: Rounder,
-    operands: [&[Row]; 3],
-    rows: &mut [Row],
+    operands: [&[LaneGroup]; 3],
+    rows: &mut [LaneGroup],
 ) -> Flags {
     let (downward, mut lost) = (mode == Rounding::Rdn, splat(simd, 0));
     for (index, out) in rows.iter_mut().enumerate() {
@@ -84,8 +90,8 @@ pub fn from_words<S: Simd>(
     simd: S,
     dtype: DType,
     rounder: Rounder,
-    words: &[Row],
-    rows: &mut [Row],
+    words: &[LaneGroup],
+    rows: &mut [LaneGroup],
 ) -> Flags {
     let mut lost = splat(simd, 0);
     for (out, words) in rows.iter_mut().zip(words) {
@@ -127,7 +133,7 @@ fn unordered<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> mask32x16<S> {
 
 /// min or max, with -0 below +0.
 #[simd]
-pub fn extreme<S: Simd>(simd: S, op: Op, [a, b]: [&[Row]; 2], rows: &mut [Row]) {
+pub fn extreme<S: Simd>(simd: S, op: Op, [a, b]: [&[LaneGroup]; 2], rows: &mut [LaneGroup]) {
     for ((out, a), b) in rows.iter_mut().zip(a).zip(b) {
         let (a, b) = (read(simd, a), read(simd, b));
         // Two negative floats are in the reverse of their order as integers.
@@ -142,7 +148,7 @@ pub fn extreme<S: Simd>(simd: S, op: Op, [a, b]: [&[Row]; 2], rows: &mut [Row]) 
 pub fn compare<S: Simd>(
     simd: S,
     op: Op,
-    [a, b]: [&[Row]; 2],
+    [a, b]: [&[LaneGroup]; 2],
     output: &mut [u8],
     declined: &mut [u16],
 ) {

@@ -10,7 +10,7 @@ use crate::num::{self, DType, Env};
 
 /// Widens elements of a type of 16 bits or fewer, or clears the padding of TF32 and HF32.
 #[simd]
-pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [Row]) {
+pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [LaneGroup]) {
     let halves = input.as_chunks::<{ 2 * LANES }>().0.iter().map(|&bytes| {
         let halves: [u16; LANES] = bytemuck::cast(bytes);
         u32x16::from_fn(simd, |lane| halves[lane].into())
@@ -46,7 +46,7 @@ pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [Row]) {
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
-    fn from_fp16_natively(avx2: Avx2, input: &[u8], rows: &mut [Row]) {
+    fn from_fp16_natively(avx2: Avx2, input: &[u8], rows: &mut [LaneGroup]) {
         let outputs = rows.as_flattened_mut().as_chunks_mut::<32>().0;
         for (out, &halves) in outputs.iter_mut().zip(input.as_chunks::<16>().0) {
             *out = bytemuck::cast(std::arch::x86_64::_mm256_cvtph_ps(bytemuck::cast(halves)));
@@ -67,7 +67,7 @@ fn from_fp16<S: Simd>(half: u32x16<S>) -> u32x16<S> {
 }
 
 /// Widens elements of 8 bits or fewer by table.
-fn look_up(dtype: DType, input: &[u8], rows: &mut [Row]) {
+fn look_up(dtype: DType, input: &[u8], rows: &mut [LaneGroup]) {
     static TABLES: [OnceCell<[[u8; 4]; 256]>; DType::ALL.len()] = [const { OnceCell::new() }; _];
     let widened = |bits| num::convert(dtype, DType::Fp32, bits as u64, &Env::DEFAULT).value as u32;
     let table = TABLES[dtype as usize]
@@ -84,7 +84,7 @@ fn look_up(dtype: DType, input: &[u8], rows: &mut [Row]) {
 
 /// Declines each lane that is below `least` but not zero: those that a policy may flush.
 #[simd]
-pub fn decline_tiny<S: Simd>(simd: S, least: u32, rows: &mut [Row]) {
+pub fn decline_tiny<S: Simd>(simd: S, least: u32, rows: &mut [LaneGroup]) {
     for out in rows {
         let lanes = read(simd, out);
         let tiny = ((lanes & !SIGN) - 1).simd_lt(least - 1);

@@ -9,7 +9,7 @@ use once_cell::sync::Lazy;
 
 use super::vector::{INFINITY, LANES, SIGN, splat};
 use super::{Vectors, dispatch, host};
-use crate::num::{self, DType, Env, Flags, MultiplyAdd, NanResult, Rounding, Twist};
+use crate::num::{self, DType, Env, Flags, MultiplyAdd, NanResult, PlantedError, Rounding};
 
 /// The rows of the result that are summed together, to hide the latency of each addition.
 const HEIGHT: usize = 4;
@@ -29,7 +29,7 @@ impl Step {
             && !(policy.flush_inputs || policy.flush_results || policy.fma_nan_invalid)
             && policy.nan_result != NanResult::QuietPayload;
         match dtype {
-            _ if env.saturate || env.twist != Twist::None => None,
+            _ if env.saturate || env.planted_error != PlantedError::None => None,
             DType::S32 | DType::U32 if !policy.integer_flags => Some(Self::Wrapping),
             DType::Fp32 if as_host && *HOST_KEEPS_FLAGS => Some(match policy.multiply_add {
                 MultiplyAdd::Fused => Self::Fused,

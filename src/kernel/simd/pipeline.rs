@@ -8,10 +8,10 @@ use fearless_simd::Simd;
 
 use super::memo::Memo;
 use super::store::{Store, least_normal};
-use super::vector::{LANES, Rounder, Row};
+use super::vector::{LANES, LaneGroup, Rounder};
 use super::{arithmetic, load};
 use crate::kernel::reference::Lanes;
-use crate::num::{DType, Flags, Fp4Underflow, MultiplyAdd, Op, Rounding, Twist};
+use crate::num::{DType, Flags, Fp4Underflow, MultiplyAdd, Op, PlantedError, Rounding};
 
 /// The rows of a block. Four blocks stay in the first-level cache.
 const ROWS: usize = 32;
@@ -20,7 +20,7 @@ const SPAN: usize = 256;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Block([Row; ROWS]);
+struct Block([LaneGroup; ROWS]);
 
 /// A conversion or map that the vector stages can run.
 pub struct Pipeline<'a> {
@@ -46,7 +46,7 @@ impl<'a> Pipeline<'a> {
             || !usual_underflow
             || count < LANES
             || src.bits() > 32
-            || env.twist != Twist::None
+            || env.planted_error != PlantedError::None
         {
             return None;
         }
@@ -85,7 +85,7 @@ impl<'a> Pipeline<'a> {
     ) -> bool {
         let Lanes { op, src, dst, inputs, env } = self.lanes;
         let count = lanes.len() / LANES;
-        let mut operands: [&[Row]; 3] = [&[]; 3];
+        let mut operands: [&[LaneGroup]; 3] = [&[]; 3];
         for ((operand, input), block) in operands.iter_mut().zip(inputs).zip([a, b, c]) {
             *operand = self.load(simd, &input[bytes(lanes, src.bits())], &mut block.0[..count]);
         }
@@ -122,7 +122,12 @@ impl<'a> Pipeline<'a> {
     }
 
     /// One operand as FP32 lanes, or as it is if it holds 32-bit integers.
-    fn load<'b, S: Simd>(&self, simd: S, input: &'b [u8], rows: &'b mut [Row]) -> &'b [Row] {
+    fn load<'b, S: Simd>(
+        &self,
+        simd: S,
+        input: &'b [u8],
+        rows: &'b mut [LaneGroup],
+    ) -> &'b [LaneGroup] {
         let Lanes { src, env, .. } = self.lanes;
         let flushed = src.float().filter(|_| env.policy.flush_inputs);
         match (src, flushed) {

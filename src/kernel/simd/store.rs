@@ -81,7 +81,7 @@ impl Store {
     pub fn run<S: Simd>(
         &self,
         simd: S,
-        rows: &[Row],
+        rows: &[LaneGroup],
         output: &mut [u8],
         declined: &mut [u16],
         flags: &mut Flags,
@@ -131,7 +131,7 @@ fn write<S: Simd>(lanes: u32x16<S>, bits: u32, output: &mut [u8], index: usize) 
 }
 
 #[simd]
-fn to_single<S: Simd>(simd: S, rows: &[Row], output: &mut [u8], declined: &mut [u16]) {
+fn to_single<S: Simd>(simd: S, rows: &[LaneGroup], output: &mut [u8], declined: &mut [u16]) {
     for ((row, out), declined) in rows.iter().zip(output.as_chunks_mut().0).zip(declined) {
         *declined = exceeds(read(simd, row) & !SIGN, INFINITY - 1).to_bitmask() as u16;
         *out = *row;
@@ -143,7 +143,7 @@ fn to_single<S: Simd>(simd: S, rows: &[Row], output: &mut [u8], declined: &mut [
 fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
     simd: S,
     store: ToFloat,
-    rows: &[Row],
+    rows: &[LaneGroup],
     output: &mut [u8],
     declined: &mut [u16],
     flags: &mut Flags,
@@ -215,7 +215,7 @@ fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
 fn to_integer<S: Simd, const BITS: u32, const NARROWER: bool>(
     simd: S,
     store: ToInteger,
-    rows: &[Row],
+    rows: &[LaneGroup],
     output: &mut [u8],
     declined: &mut [u16],
 ) -> Flags {

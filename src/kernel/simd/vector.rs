@@ -8,7 +8,7 @@ use crate::num::Rounding;
 pub const LANES: usize = 16;
 
 /// Sixteen FP32 lanes, at any alignment.
-pub type Row = [u8; 4 * LANES];
+pub type LaneGroup = [u8; 4 * LANES];
 
 pub const SIGN: u32 = 1 << 31;
 pub const INFINITY: u32 = 0x7f80_0000;
@@ -21,17 +21,17 @@ pub fn splat<S: Simd>(simd: S, value: u32) -> u32x16<S> {
 }
 
 #[inline(always)]
-pub fn read<S: Simd>(simd: S, row: &Row) -> u32x16<S> {
+pub fn read<S: Simd>(simd: S, row: &LaneGroup) -> u32x16<S> {
     u32x16::load_array(simd, bytemuck::cast(*row))
 }
 
 #[inline(always)]
-pub fn read_float<S: Simd>(simd: S, row: &Row) -> f32x16<S> {
+pub fn read_float<S: Simd>(simd: S, row: &LaneGroup) -> f32x16<S> {
     read(simd, row).bitcast()
 }
 
 #[inline(always)]
-pub fn row<S: Simd>(lanes: u32x16<S>) -> Row {
+pub fn row<S: Simd>(lanes: u32x16<S>) -> LaneGroup {
     bytemuck::cast(lanes.to_array())
 }
 

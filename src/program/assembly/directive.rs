@@ -1,9 +1,9 @@
 //! Directives: sections, layout, symbols, data and repetition.
 
 use super::Pass;
-use crate::isa::{Cursor, Slip, Value};
+use crate::base::text::quoted;
+use crate::isa::{Cursor, SyntaxError, Value};
 use crate::num::{self, DType, Env, Flags};
-use crate::text::quoted;
 
 /// The most lines that `.rept` may add to a program.
 const MAX_REPEATED_LINES: u64 = 1 << 20;
@@ -64,7 +64,7 @@ impl Pass {
         start: Cursor,
         written: &str,
         mut cursor: Cursor,
-    ) -> Result<(), Slip> {
+    ) -> Result<(), SyntaxError> {
         let rest = &mut cursor;
         rest.skip_spaces();
         match &written.to_ascii_lowercase()[1..] {
@@ -101,7 +101,9 @@ impl Pass {
             "asciz" | "string" => self.strings(rest, b"\0")?,
             "inst" => self.raw_instruction(rest)?,
             "rept" => self.repeats.open.push((self.line, self.constant(rest)?)),
-            "endr" => self.line = self.repeats.end_round(self.line).map_err(|e| start.slip(e))?,
+            "endr" => {
+                self.line = self.repeats.end_round(self.line).map_err(|e| start.syntax_error(e))?
+            }
             "byte" => self.data(rest, DType::U8)?,
             "half" | "short" | "2byte" => self.data(rest, DType::U16)?,
             "word" | "long" | "4byte" => self.data(rest, DType::U32)?,
@@ -109,7 +111,8 @@ impl Pass {
             "float" => self.data(rest, DType::Fp32)?,
             "double" => self.data(rest, DType::Fp64)?,
             name => {
-                let unknown = |_| start.slip(format_args!("unknown directive {}", quoted(written)));
+                let unknown =
+                    |_| start.syntax_error(format_args!("unknown directive {}", quoted(written)));
                 self.data(rest, name.parse().map_err(unknown)?)?;
             }
         }
@@ -118,44 +121,48 @@ impl Pass {
     }
 
     /// An expression that decides the layout, and so cannot wait for the second pass.
-    fn constant(&self, cursor: &mut Cursor) -> Result<u64, Slip> {
+    fn constant(&self, cursor: &mut Cursor) -> Result<u64, SyntaxError> {
         let start = *cursor;
         match self.expression(cursor)? {
             Value::Known(value) => Ok(value),
-            Value::Forward(_) => Err(start.slip("this value must be defined above this line")),
+            Value::Forward(_) => {
+                Err(start.syntax_error("this value must be defined above this line"))
+            }
         }
     }
 
     /// An expression that fits in `bits`, as a signed or an unsigned number.
-    fn integer(&self, cursor: &mut Cursor, bits: u32) -> Result<u64, Slip> {
+    fn integer(&self, cursor: &mut Cursor, bits: u32) -> Result<u64, SyntaxError> {
         let start = *cursor;
         let value = self.expression(cursor)?.get().unwrap_or(0);
         if value.unbounded_shr(bits) != 0 && value as i64 >> (bits - 1) != -1 {
-            return Err(start.slip(format_args!("{} does not fit in {bits} bits", value as i64)));
+            return Err(
+                start.syntax_error(format_args!("{} does not fit in {bits} bits", value as i64))
+            );
         }
         Ok(value & u64::MAX >> (64 - bits))
     }
 
     /// Pads with zeros, which in code are C.BSTOP.
-    fn align(&mut self, place: Cursor, bytes: u64) -> Result<(), Slip> {
+    fn align(&mut self, place: Cursor, bytes: u64) -> Result<(), SyntaxError> {
         if !bytes.is_power_of_two() {
-            return Err(place.slip("the alignment is not a 64-bit power of two"));
+            return Err(place.syntax_error("the alignment is not a 64-bit power of two"));
         }
         self.emit(place, &[0], self.here().wrapping_neg() % bytes)
     }
 
-    fn fill(&mut self, start: Cursor, cursor: &mut Cursor) -> Result<(), Slip> {
+    fn fill(&mut self, start: Cursor, cursor: &mut Cursor) -> Result<(), SyntaxError> {
         let count = self.constant(cursor)?;
         let size = if comma(cursor) { self.constant(cursor)? } else { 1 };
         if !(1..=8).contains(&size) {
-            return Err(start.slip(format_args!("the size is {size}, not 1 to 8 bytes")));
+            return Err(start.syntax_error(format_args!("the size is {size}, not 1 to 8 bytes")));
         }
         let value = if comma(cursor) { self.integer(cursor, 8 * size as u32)? } else { 0 };
         self.emit(start, &value.to_le_bytes()[..size as usize], count)
     }
 
     /// Elements of one type. Four-bit ones are packed, the first in the low half of its byte.
-    fn data(&mut self, cursor: &mut Cursor, dtype: DType) -> Result<(), Slip> {
+    fn data(&mut self, cursor: &mut Cursor, dtype: DType) -> Result<(), SyntaxError> {
         let element = |pass: &Self, cursor: &mut Cursor| {
             let is_bits = !dtype.is_float() || cursor.sees("0x") || cursor.sees("0b");
             if is_bits { pass.integer(cursor, dtype.bits()) } else { float(cursor, dtype) }
@@ -173,7 +180,7 @@ impl Pass {
         }
     }
 
-    fn strings(&mut self, cursor: &mut Cursor, ending: &[u8]) -> Result<(), Slip> {
+    fn strings(&mut self, cursor: &mut Cursor, ending: &[u8]) -> Result<(), SyntaxError> {
         loop {
             let (start, mut text) = (*cursor, String::new());
             if !cursor.eat("\"") {
@@ -198,22 +205,22 @@ impl Pass {
     }
 
     /// Any word as code. Its digits give its length.
-    fn raw_instruction(&mut self, cursor: &mut Cursor) -> Result<(), Slip> {
+    fn raw_instruction(&mut self, cursor: &mut Cursor) -> Result<(), SyntaxError> {
         let start = *cursor;
         let (word, bytes) =
-            crate::isa::hex_word(cursor.word()).map_err(|error| start.slip(error))?;
+            crate::isa::hex_word(cursor.word()).map_err(|error| start.syntax_error(error))?;
         self.emit_word(start, word, bytes)
     }
 }
 
 /// A decimal number, `inf` or `nan`, rounded to nearest.
-fn float(cursor: &mut Cursor, dtype: DType) -> Result<u64, Slip> {
+fn float(cursor: &mut Cursor, dtype: DType) -> Result<u64, SyntaxError> {
     let start = *cursor;
     let text = cursor.take(|c| c != ',' && !c.is_whitespace());
     let value = num::parse_decimal(text).ok_or_else(|| start.expected("a number"))?;
     let packed = num::pack(value, dtype, &Env::DEFAULT);
     if packed.flags.intersects(Flags::OF | Flags::NV) {
-        return Err(start.slip(format_args!("{} does not fit in {dtype}", quoted(text))));
+        return Err(start.syntax_error(format_args!("{} does not fit in {dtype}", quoted(text))));
     }
     Ok(packed.value)
 }

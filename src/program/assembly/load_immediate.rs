@@ -1,10 +1,14 @@
 //! `li VALUE, ->REGISTER`, the one pseudo-instruction.
 
 use super::Pass;
-use crate::isa::{Cursor, Slip, Value};
+use crate::isa::{Cursor, SyntaxError, Value};
 
 impl Pass {
-    pub(super) fn load_immediate(&mut self, start: Cursor, mut cursor: Cursor) -> Result<(), Slip> {
+    pub(super) fn load_immediate(
+        &mut self,
+        start: Cursor,
+        mut cursor: Cursor,
+    ) -> Result<(), SyntaxError> {
         let value = self.expression(&mut cursor)?;
         cursor.take(|c| c == ',' || c.is_whitespace());
         if !cursor.eat("->") {
@@ -12,9 +16,11 @@ impl Pass {
         }
         cursor.skip_spaces();
         let to = cursor.rest().trim_end();
-        for line in expansion(value, to).map_err(|cause| start.slip(cause))? {
+        for line in expansion(value, to).map_err(|cause| start.syntax_error(cause))? {
             let encoded = self.instruction(Cursor { line: &format!("{line}, ->{to}"), at: 0 });
-            encoded.map_err(|slip| if slip.at == 0 { start } else { cursor }.slip(slip.cause))?;
+            encoded.map_err(|syntax_error| {
+                if syntax_error.at == 0 { start } else { cursor }.syntax_error(syntax_error.cause)
+            })?;
         }
         Ok(())
     }

@@ -9,8 +9,8 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use super::{Program, Segment, check_end, check_size};
-use crate::isa::{self, Cursor, Revision, Slip, Value};
-use crate::text::quoted;
+use crate::base::text::quoted;
+use crate::isa::{self, Cursor, Revision, SyntaxError, Value};
 use crate::{Error, Result};
 pub(super) use comments::blank_comments;
 
@@ -31,7 +31,7 @@ pub fn assemble(revision: Revision, source: &str, name: &str) -> Result<Program>
 }
 
 /// Bytes that follow one another in one section.
-struct Run {
+struct Fragment {
     segment: Segment,
     has_code: bool,
     /// The index of the line that opened it.
@@ -51,7 +51,7 @@ struct Pass {
     earlier: Option<BTreeMap<String, u64>>,
     symbols: BTreeMap<String, u64>,
     used_forward: Cell<bool>,
-    runs: Vec<Run>,
+    runs: Vec<Fragment>,
     /// `.text` and `.data`.
     sections: [Section; 2],
     section: usize,
@@ -82,7 +82,7 @@ impl Pass {
     fn run(mut self, lines: &[&str], name: &str) -> Result<Self> {
         while let Some(&line) = lines.get(self.line) {
             let number = self.line + 1;
-            self.statement(Cursor { line, at: 0 }).map_err(|Slip { at, cause }| {
+            self.statement(Cursor { line, at: 0 }).map_err(|SyntaxError { at, cause }| {
                 let column = line[..at].chars().count() + 1;
                 Error::usage(cause).at(format_args!("{name}:{number}:{column}"))
             })?;
@@ -98,7 +98,7 @@ impl Pass {
 
     fn finish(mut self, name: &str) -> Result<Program> {
         self.runs.sort_by_key(|run| run.segment.at);
-        let overlaps = |[a, b]: &&[Run; 2]| a.segment.range().end > b.segment.at;
+        let overlaps = |[a, b]: &&[Fragment; 2]| a.segment.range().end > b.segment.at;
         if let Some([low, high]) = self.runs.array_windows().find(overlaps) {
             let (at, other) = (high.segment.at, low.line + 1);
             let cause = format!("{at:#x} is also filled from line {other}; move one with .org");
@@ -128,11 +128,11 @@ impl Pass {
         }
     }
 
-    fn expression(&self, cursor: &mut Cursor) -> Result<Value, Slip> {
+    fn expression(&self, cursor: &mut Cursor) -> Result<Value, SyntaxError> {
         cursor.expression(&|name| self.lookup(name))
     }
 
-    fn statement(&mut self, mut cursor: Cursor) -> Result<(), Slip> {
+    fn statement(&mut self, mut cursor: Cursor) -> Result<(), SyntaxError> {
         loop {
             cursor.skip_spaces();
             let start = cursor;
@@ -153,24 +153,26 @@ impl Pass {
         }
     }
 
-    fn define(&mut self, place: Cursor, name: &str, value: u64) -> Result<(), Slip> {
+    fn define(&mut self, place: Cursor, name: &str, value: u64) -> Result<(), SyntaxError> {
         if name.is_empty() || name == "." || name.starts_with(|c: char| c.is_ascii_digit()) {
             return Err(place.expected("a name that does not start with a digit"));
         }
         match self.symbols.insert(name.to_owned(), value) {
-            Some(_) => Err(place.slip(format_args!("{} is defined twice", quoted(name)))),
+            Some(_) => Err(place.syntax_error(format_args!("{} is defined twice", quoted(name)))),
             None => Ok(()),
         }
     }
 
-    fn instruction(&mut self, cursor: Cursor) -> Result<(), Slip> {
+    fn instruction(&mut self, cursor: Cursor) -> Result<(), SyntaxError> {
         let decoded = isa::encode(self.revision, self.here(), cursor, &|name| self.lookup(name))?;
         self.emit_word(cursor, decoded.word, decoded.form.bytes)
     }
 
-    fn emit_word(&mut self, place: Cursor, word: u64, bytes: usize) -> Result<(), Slip> {
+    fn emit_word(&mut self, place: Cursor, word: u64, bytes: usize) -> Result<(), SyntaxError> {
         if self.here() % 2 == 1 {
-            return Err(place.slip(format_args!("{:#x} is odd; add .balign 2", self.here())));
+            return Err(
+                place.syntax_error(format_args!("{:#x} is odd; add .balign 2", self.here()))
+            );
         }
         self.first_instruction.get_or_insert(self.here());
         self.emit(place, &word.to_le_bytes()[..bytes], 1)?;
@@ -179,19 +181,19 @@ impl Pass {
     }
 
     /// Appends `bytes`, `times` times.
-    fn emit(&mut self, place: Cursor, bytes: &[u8], times: u64) -> Result<(), Slip> {
+    fn emit(&mut self, place: Cursor, bytes: &[u8], times: u64) -> Result<(), SyntaxError> {
         let (length, section) =
             (times.saturating_mul(bytes.len() as u64), &mut self.sections[self.section]);
         self.filled = self.filled.saturating_add(length);
         let end = check_size(self.filled).and_then(|()| check_end(section.next, length));
-        let end = end.map_err(|error| place.slip(error))?;
+        let end = end.map_err(|error| place.syntax_error(error))?;
         if length == 0 {
             return Ok(());
         }
         let open = section.run.filter(|&run| self.runs[run].segment.range().end == section.next);
         let run = open.unwrap_or_else(|| {
             let segment = Segment { at: section.next, ..Segment::default() };
-            self.runs.push(Run { segment, has_code: false, line: self.line });
+            self.runs.push(Fragment { segment, has_code: false, line: self.line });
             self.runs.len() - 1
         });
         self.runs[run].segment.bytes.append(&mut bytes.repeat(times as usize));

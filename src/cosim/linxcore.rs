@@ -1,0 +1,108 @@
+//! Checks a commit trace against the model, through the calls that a live bench makes.
+
+use crate::check::{Effect, Kind, Mismatch, Observed};
+use crate::data::record::Instruction;
+use crate::formats::linxcore::keys::{Key, Keys};
+use crate::formats::linxcore::{Reader, Retirement, only_pushes};
+use crate::formats::trace::Event;
+use crate::program::Program;
+use crate::{Cosim, Error, Result, Status};
+
+/// The addresses at which a store ends a test on LinxCore's platforms.
+const EXIT_REGISTERS: [u64; 2] = [0x1000_0004, 0x1000_9000];
+
+/// Steps and compares one instruction. Returns the failures.
+fn retire(
+    cosim: &mut Cosim,
+    tag: u64,
+    retirement: &Retirement,
+    (wanted, logs_pushes): (Observed, bool),
+) -> Result<Vec<Mismatch>> {
+    let Retirement { first, effects, shows, opens_tile_block } = retirement;
+    let Some(Instruction::Word { value, bytes }) = first.instruction(cosim.isa()) else {
+        return Err(Error::usage("the row has no `insn`, which the model needs"));
+    };
+    let mut failures = Vec::new();
+    let mut call = |cosim: &mut Cosim, act: &dyn Fn(&mut Cosim) -> Result<Status>| {
+        if act(cosim)? == Status::Mismatch {
+            failures.extend_from_slice(cosim.latest());
+        }
+        Ok::<_, Error>(())
+    };
+    // A step judges no instruction but the tile block that it commits, whose data no row shows.
+    cosim.observe(Observed::of(&[]));
+    let cycle = first.get(Key::Cycle).unwrap_or(0);
+    call(cosim, &|cosim| cosim.step(tag, first.pc(), value, cycle))?;
+    if cosim.isa().word(value)? != (Instruction::Word { value, bytes }) {
+        let message =
+            format!("step {tag}: `len` is {bytes}, which is not the length of {value:#x}");
+        call(cosim, &|cosim| cosim.fail_as(Kind::Word, &message))?;
+    }
+    let pushes = || !opens_tile_block && cosim.expected(tag).is_ok_and(|it| only_pushes(&it));
+    let hides_push = !logs_pushes && effects.regs.is_empty() && pushes();
+    let required = Effect::ALL.iter().fold(*shows, |required, &effect| {
+        let hidden = !wanted.has(effect) || effect == Effect::Reg && hides_push;
+        required.with(effect, required.has(effect) && !hidden)
+    });
+    cosim.observe(required);
+    for event in Event::reports(tag, effects) {
+        call(cosim, &|cosim| cosim.apply(event.clone()))?;
+    }
+    call(cosim, &|cosim| cosim.complete(tag))?;
+    Ok(failures)
+}
+
+/// Whether a trace may end after this instruction. These dialects have no last line to say so.
+fn is_last(cosim: &Cosim, program: &Program, last: &Retirement) -> Result<bool> {
+    let (next, mut word) = (cosim.read_reg("pc")?, [0; 4]);
+    cosim.read_memory(next, &mut word)?;
+    let exits = last.effects.stores.runs().any(|run| EXIT_REGISTERS.contains(&run.at));
+    let calls = u64::from(u32::from_le_bytes(word)) == crate::target::SYSTEM_CALL;
+    Ok(exits
+        || calls
+        || last.effects.trap.is_some()
+        || next == last.first.pc()
+        || !program.is_code(next))
+}
+
+/// Checks the rows up to the first at `stop_pc`, or else up to the end of `program`, which `cosim`
+/// has loaded. It passes each failure to `found` as it appears.
+pub fn check<E: From<Error>>(
+    cosim: &mut Cosim,
+    reader: &mut Reader,
+    program: &Program,
+    stop_pc: Option<u64>,
+    mut found: impl FnMut(&Mismatch) -> Result<(), E>,
+) -> Result<(), E> {
+    let (keys, isa, wanted) = (&mut Keys::default(), cosim.isa(), cosim.observe(Observed::DEFAULT));
+    let (mut last, mut tag, mut stopped) = (None::<Retirement>, 0, false);
+    while !stopped && let Some(retirement) = reader.read_retirement(keys, isa)? {
+        tag += 1;
+        let failures = retire(cosim, tag, &retirement, (wanted, reader.logs_pushes));
+        let place = || format!("{}:{}", reader.lines.name(), retirement.first.line);
+        failures.map_err(|error| error.at(place()))?.iter().try_for_each(&mut found)?;
+        stopped = stop_pc == Some(retirement.first.pc());
+        if let Some(earlier) = last.replace(retirement) {
+            reader.recycle(earlier.first);
+        }
+    }
+    let why = match (&last, stop_pc) {
+        _ if stopped => None,
+        (None, _) => None,
+        (_, Some(pc)) => Some(format!("it never reaches pc {pc:#x}")),
+        _ if reader.awaits_end => Some("it has a `start` and no `end`".into()),
+        (Some(last), None) if is_last(cosim, program, last)? => None,
+        (Some(last), None) => Some(format!(
+            "the program goes on after pc {:#x}; if the test ends there, give it as --stop-pc",
+            last.first.pc()
+        )),
+    };
+    let cut_short = |why| cosim.fail_as(Kind::NoFinish, &format!("the trace is cut short: {why}"));
+    if why.map(cut_short).transpose()? == Some(Status::Mismatch) {
+        cosim.latest().iter().try_for_each(&mut found)?;
+    }
+    if cosim.finish()? == Status::Mismatch {
+        cosim.latest().iter().try_for_each(&mut found)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,4 @@
+//! The files in which a DUT's reports are stored.
+
+pub mod linxcore;
+pub mod trace;

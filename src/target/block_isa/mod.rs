@@ -1,0 +1,23 @@
+//! The PTO and LinxISA machine. Names in backticks such as `ProbeDataAccess` are functions of the
+//! PTO 0.58.3 ASL.
+
+mod backdoor;
+mod barg;
+mod bits;
+mod block;
+mod fault;
+mod machine;
+pub mod names;
+mod op;
+mod profile;
+mod queue;
+mod registers;
+mod scalar;
+mod system;
+mod template;
+pub mod tile;
+mod trap;
+
+pub use backdoor::{is_timer, trap_vector};
+pub use fault::{Fault, FaultKind, Stop};
+pub use machine::{Core, fetch};

@@ -1,0 +1,58 @@
+//! Tile blocks: one driver, and a table of operations for each family.
+//!
+//! The driver resolves a header into a [`Block`] and checks what the operation's [`Row`] states.
+//! The row's function computes an [`Outcome`] without changing anything, and publishing it cannot
+//! fail. So a fault leaves nothing half written, and a destination may replace a source.
+
+mod attributes;
+mod backdoor;
+mod block;
+mod command;
+mod datr;
+mod driver;
+pub mod header;
+pub mod map;
+pub mod memory;
+mod outcome;
+mod pad;
+pub mod product;
+mod profile;
+pub mod rearrange;
+pub mod reduce;
+pub mod row;
+pub mod special;
+pub mod table;
+mod unit;
+mod view;
+
+use std::fmt::Display;
+
+use super::{FaultKind, Stop};
+use crate::Error;
+pub use attributes::{Attributes, Comparison, Fields, FixedPoint, Pad};
+pub use block::{ALL_PES, Block, Destination, Hand, Region, SharedOperand, SharedTile, Source};
+pub use datr::Datr;
+pub use driver::Context;
+pub use header::Header;
+pub use outcome::{ALL_FLAGS, Outcome};
+pub use profile::Profile;
+pub use row::Row;
+pub use unit::Unit;
+pub use view::{Packed, View};
+
+/// `Fault_TileLegality`, for breaking `rule`.
+#[cold]
+pub fn illegal(rule: impl Display) -> Stop {
+    FaultKind::TileLegality.because(rule)
+}
+
+/// The error for a don't-care that decides an address, a shape or whether the block faults.
+#[cold]
+pub fn depends_on_unknown(what: impl Display) -> Stop {
+    Error::unmodelled(format_args!("{what} steers the block, and has don't-care bits")).into()
+}
+
+/// A set of PEs as the specification writes it, with PE 0 first.
+pub fn mask_text(pes: u8) -> String {
+    format!("{:04b}", pes.reverse_bits() >> 4)
+}

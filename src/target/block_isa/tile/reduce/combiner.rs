@@ -1,0 +1,67 @@
+//! Combines rows of elements lane by lane, and keeps the flags.
+
+use crate::data::Bits;
+use crate::data::tile::Tile;
+use crate::kernel;
+use crate::num::{self, DType, Env, Exact, Flags, Op, Rounding};
+use crate::target::block_isa::tile::{Attributes, Block, Outcome, Packed};
+
+/// The encoding of 1.
+pub fn one(dtype: DType) -> u64 {
+    num::round_pack(Exact::ONE, dtype, &Env::DEFAULT).value
+}
+
+/// A block's additions, multiplications, maxima or minima.
+pub struct Combiner {
+    op: Op,
+    dtype: DType,
+    env: Env,
+    raised: Flags,
+    /// Whether a lane had a don't-care, and so could have raised more.
+    unsure: bool,
+}
+
+impl Combiner {
+    pub fn new(block: &Block, op: Op) -> Self {
+        let Attributes { rounding, saturate, .. } = block.attributes;
+        let env = block.settings.env(rounding.unwrap_or(Rounding::Rne), saturate);
+        Self { op, dtype: block.dtype, env, raised: Flags::empty(), unsure: false }
+    }
+
+    /// The operation on each pair. One unknown bit makes its whole lane unknown.
+    pub fn combine(&mut self, left: &Packed, right: &Packed) -> Packed<'static> {
+        if left.unknown.is_empty() && right.unknown.is_empty() {
+            let mut result = Packed::zeros(left.bits, left.count);
+            let inputs = [&*left.bytes, &*right.bytes];
+            self.raised |=
+                kernel::map(self.op, self.dtype, &inputs, result.bytes.to_mut(), &self.env);
+            return result;
+        }
+        let lanes = left.iter().zip(right.iter()).map(|(left, right)| {
+            if left.unknown | right.unknown != 0 {
+                self.unsure = true;
+                return Bits { value: 0, unknown: u64::MAX };
+            }
+            let operands = [left.value, right.value, 0];
+            num::compute(self.op, self.dtype, operands, &self.env).raise(&mut self.raised).into()
+        });
+        Packed::collect(left.bits, lanes)
+    }
+
+    /// The outcome of a block whose one result is `tile`.
+    pub fn outcome(self, tile: std::sync::Arc<Tile>) -> Outcome {
+        let (float, arithmetic) = (self.dtype.is_float(), matches!(self.op, Op::Add | Op::Mul));
+        let possible = match (float, arithmetic) {
+            (true, true) => Flags::NV | Flags::OVERFLOW | Flags::UNDERFLOW,
+            (true, false) => Flags::NV,
+            (false, _) => Flags::OF.when(arithmetic && self.env.policy.integer_flags),
+        };
+        let unknown = (possible.when(self.unsure) - self.raised).bits().into();
+        Outcome {
+            flags: Bits { value: self.raised.bits().into(), unknown },
+            rounding: (float && arithmetic).then_some(self.env.rounding),
+            saturate: self.env.saturate,
+            ..Outcome::of(tile)
+        }
+    }
+}

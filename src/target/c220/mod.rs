@@ -1,0 +1,26 @@
+//! The c220 vector core, fed with assembly text. Comments and messages cite the rules by the
+//! numbers that `docs/c220.md` gives them.
+
+mod arithmetic;
+mod convert;
+mod float;
+mod lane;
+mod logic;
+mod machine;
+mod parse;
+pub mod probe;
+mod program;
+mod register;
+mod scalar;
+mod spellings;
+mod status;
+mod vector;
+
+pub use crate::data::status::{STATUS_FIELDS, STATUS_PC_FIELD};
+pub use lane::{compute, eval};
+pub use machine::{BUFFER_BYTES, Core, enable_all_lanes, is_end};
+pub use program::Program;
+pub use register::{CTRL, MASK, STATUS, reg_name, reg_named};
+pub use spellings::{
+    Action, Function, Group, Logic, ROUNDINGS, SCALAR_PAIRS, SPELLINGS, Spelling, VECTOR_PAIRS,
+};

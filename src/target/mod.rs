@@ -1,0 +1,13 @@
+//! The targets: their machines behind one trait, and the two ways to drive one.
+
+pub mod block_isa;
+pub mod c220;
+mod machine;
+mod model;
+mod notation;
+mod runner;
+
+pub use machine::Machine;
+pub use model::{Input, Model, take_block};
+pub use notation::machine;
+pub use runner::{End, Runner, SYSTEM_CALL};

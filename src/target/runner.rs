@@ -1,0 +1,190 @@
+//! Runs a program on the model alone: it fetches, and decides when the program is over.
+
+use std::path::Path;
+
+use crate::Isa;
+use crate::base::file;
+use crate::data::record::{Instruction, Reg, Step, Trap};
+use crate::isa::Revision;
+use crate::program::{Program, Segment, assemble};
+use crate::settings::Settings;
+use crate::target::block_isa::{self, names};
+use crate::target::{Machine, c220};
+use crate::{Error, Result};
+
+/// The memory that a run may write before it is stopped.
+const MAX_MEMORY_BYTES: u64 = 2 << 30;
+/// `acrc 1`, the system call. Its number is in x1, and its argument in a0.
+pub const SYSTEM_CALL: u64 = 0x0010_302b;
+const C_BSTOP: Instruction = Instruction::Word { value: 0, bytes: 2 };
+const X1: Reg = Reg(21);
+const A0: Reg = Reg(2);
+/// The numbers of `exit` and `exit_group`.
+const EXITS: [u64; 2] = [93, 94];
+
+/// Why a run stopped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum End {
+    /// It ran past its last instruction, or executed END.
+    Finished,
+    /// It reached the exit call, with this status.
+    Exit(u64),
+    /// It took a trap for which it has no handler.
+    Trap(Trap),
+    /// It jumped to where there is no code.
+    Strayed,
+    OutOfSteps,
+}
+
+impl End {
+    pub fn is_success(&self) -> bool {
+        matches!(self, Self::Finished | Self::Exit(0))
+    }
+}
+
+enum Code {
+    Words(Revision),
+    Text(c220::Program),
+}
+
+/// A machine with a program loaded.
+pub struct Runner {
+    pub machine: Box<dyn Machine>,
+    /// What was loaded. For c220, whose code is not in memory, it holds the data alone.
+    pub program: Program,
+    pub steps: u64,
+    /// The address of the last instruction that was stepped.
+    pub last_pc: u64,
+    isa: Isa,
+    code: Code,
+}
+
+impl Runner {
+    /// Loads a file: ELF, assembly, or an image that starts at address 0.
+    pub fn load(settings: &Settings, path: &Path) -> Result<Self> {
+        match settings.isa.revision() {
+            Some(revision) => {
+                Ok(Self::new(settings, Program::load(path, revision)?, Code::Words(revision)))
+            }
+            None => {
+                let (bytes, name) = (file::read(path)?, path.display().to_string());
+                if bytes.starts_with(&object::elf::ELFMAG) {
+                    return Err(Error::usage("c220 runs assembly text, not an ELF file").at(name));
+                }
+                let source = file::text(&bytes).map_err(|error| error.at(&name))?;
+                Self::assemble(settings, source, &name)
+            }
+        }
+    }
+
+    /// Loads assembly text. `name` is its file's, for messages.
+    pub fn assemble(settings: &Settings, source: &str, name: &str) -> Result<Self> {
+        if let Some(revision) = settings.isa.revision() {
+            return Ok(Self::new(
+                settings,
+                assemble(revision, source, name)?,
+                Code::Words(revision),
+            ));
+        }
+        let text = c220::Program::parse(source, name)?;
+        let data = text.data().runs().map(|run| Segment::new(run.at, run.bytes.into()));
+        let segments = data.collect::<Result<_>>()?;
+        let (entry, symbols) = (Some(text.entry()), text.labels.clone());
+        let program = Program { entry, segments, symbols, code: Vec::new() };
+        Ok(Self::new(settings, program, Code::Text(text)))
+    }
+
+    fn new(settings: &Settings, program: Program, code: Code) -> Self {
+        let mut machine = super::machine(settings);
+        program.write_to(machine.memory_mut());
+        let entry = program.entry.or(program.code.first().map(|range| range.start)).unwrap_or(0);
+        machine.set_pc(entry);
+        Self { machine, program, steps: 0, last_pc: entry, isa: settings.isa, code }
+    }
+
+    /// Steps until the program ends or has taken `max_steps`, and shows each step to `observe`.
+    pub fn run(
+        &mut self,
+        max_steps: u64,
+        mut observe: impl FnMut(u64, &Instruction, &Step) -> Result<()>,
+    ) -> Result<End> {
+        let mut step = Step::default();
+        loop {
+            let pc = self.machine.pc();
+            let instruction = match self.fetch(pc)? {
+                Ok(_) if self.steps >= max_steps => return Ok(End::OutOfSteps),
+                Ok(instruction) => instruction,
+                Err(end) => return Ok(end),
+            };
+            step.clear();
+            self.step(&instruction, &mut step).map_err(|error| {
+                error.at(format_args!("pc {pc:#x} `{}`", self.isa.disassemble(pc, &instruction)))
+            })?;
+            (self.steps, self.last_pc) = (self.steps + 1, pc);
+            observe(pc, &instruction, &step)?;
+            if let Some(mut trap) = step.own.trap.take_if(|_| !self.has_handler()) {
+                if matches!(instruction, Instruction::Word { value: SYSTEM_CALL, .. }) {
+                    let number = self.machine.reg(X1)?;
+                    trap.rule += &format!("; system call {number} has no handler and is no exit");
+                }
+                return Ok(End::Trap(trap));
+            }
+            if matches!(self.code, Code::Text(_)) && c220::is_end(&step) {
+                return Ok(End::Finished);
+            }
+        }
+    }
+
+    fn step(&mut self, instruction: &Instruction, step: &mut Step) -> Result<()> {
+        self.machine.step(instruction, step)?;
+        // With no DUT to ask, the time is the model's count of instructions.
+        if step.own.control_read.is_some_and(block_isa::is_timer) && self.isa.revision().is_some() {
+            for write in &mut step.own.regs {
+                write.bits.unknown = 0;
+                self.machine.set_reg(write.home, write.bits.value)?;
+            }
+        }
+        if self.machine.memory().footprint_bytes() > MAX_MEMORY_BYTES {
+            return Err(Error::limit("the program has written to more than 2 GiB of memory"));
+        }
+        Ok(())
+    }
+
+    /// The instruction at `pc`, or the end that its absence means.
+    fn fetch(&self, pc: u64) -> Result<Result<Instruction, End>> {
+        let revision = match &self.code {
+            Code::Words(revision) => *revision,
+            Code::Text(text) => {
+                let follows = pc == self.last_pc.wrapping_add(4);
+                let end = if follows { End::Finished } else { End::Strayed };
+                return Ok(text.fetch(pc).cloned().ok_or(end));
+            }
+        };
+        if !self.program.is_code(pc) {
+            return self.past_the_code(pc);
+        }
+        let word = block_isa::fetch(revision, self.machine.memory(), pc).ok_or_else(|| {
+            Error::unmodelled(format_args!("the instruction at {pc:#x} has unknown bits"))
+        })?;
+        if word.0 == SYSTEM_CALL && EXITS.contains(&self.machine.reg(X1)?) {
+            return Ok(Err(End::Exit(self.machine.reg(A0)?)));
+        }
+        Ok(Ok(Instruction::Word { value: word.0, bytes: word.1 }))
+    }
+
+    /// The end of the code acts as a C.BSTOP for a block that is still open.
+    fn past_the_code(&self, pc: u64) -> Result<Result<Instruction, End>> {
+        let is_end = |pc| self.program.code.iter().any(|range| range.end == pc);
+        let has_stopped = is_end(self.last_pc) && pc == self.last_pc.wrapping_add(2);
+        Ok(match is_end(pc) {
+            true if self.machine.reg(names::BSTATE)? != 0 => Ok(C_BSTOP),
+            true => Err(End::Finished),
+            false => Err(if has_stopped { End::Finished } else { End::Strayed }),
+        })
+    }
+
+    /// Whether the ring that has just taken a trap has a vector.
+    fn has_handler(&self) -> bool {
+        self.isa.revision().is_some() && block_isa::trap_vector(&*self.machine) != 0
+    }
+}

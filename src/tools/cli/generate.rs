@@ -1,0 +1,66 @@
+//! `tilecosim gen`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::cli::asm::{Output, revision};
+use crate::cli::common::{Exit, Target};
+use crate::stimulus::{self, Limits, Request};
+use tilecosim::Error;
+use tilecosim::base::text;
+use tilecosim::program::{Format, Program, assemble};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The same seed and options give the same program
+    #[arg(long, value_name = "N", default_value_t = Request::default().seed)]
+    #[arg(value_parser = text::number)]
+    seed: u64,
+    /// How many operations to test, not counting the loads and stores of their data
+    #[arg(long, value_name = "N", default_value_t = Request::default().count)]
+    #[arg(value_parser = text::number)]
+    count: u64,
+    #[command(flatten)]
+    limits: Limits,
+    /// The largest tile that the DUT has
+    #[arg(long, value_name = "N", value_parser = text::number)]
+    tile_bytes: Option<u64>,
+    /// The address of the first instruction: by default 0x10000, or 0 for c220
+    #[arg(long, value_name = "ADDRESS", value_parser = text::number)]
+    origin: Option<u64>,
+    /// Use uniformly random bits in place of operands aimed at corners
+    #[arg(long)]
+    uniform: bool,
+    #[command(flatten)]
+    output: Output,
+    /// Write the data to this $readmemh file, and leave it out of the program
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
+    let Args { seed, count, tile_bytes, origin, uniform, ref output, .. } = *args;
+    let settings = args.target.settings()?;
+    if args.data.is_some() && args.data.as_deref() == output.path() {
+        return Err(Error::usage("--data and --output name the same file").into());
+    }
+    let request = Request { seed, count, limits: args.limits.clone(), tile_bytes, origin, uniform };
+    let stimulus = stimulus::generate(&settings, &request)?;
+
+    let text = if args.data.is_some() { stimulus.code.clone() } else { stimulus.text() };
+    let contents = match output.format(Format::Assembly) {
+        Format::Assembly => text.into_bytes(),
+        format => {
+            let program = assemble(revision(settings.isa)?, &text, "the generated program")?;
+            output.contents(&program, settings.isa, format)?
+        }
+    };
+    if let Some(path) = &args.data {
+        let data = Program::image(vec![stimulus.data]);
+        let image = output.contents(&data, settings.isa, Format::Readmemh)?;
+        std::fs::write(path, image).map_err(|cause| Error::io(path, cause))?;
+    }
+    output.write(&contents, out)
+}

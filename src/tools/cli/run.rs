@@ -1,0 +1,235 @@
+//! `tilecosim run`: a program on the model alone.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::cli::common::{Exit, Outcome, Target};
+use serde_json::json;
+use tilecosim::base::file;
+use tilecosim::base::text::{self, Hex};
+use tilecosim::data::record::Setup;
+use tilecosim::formats::trace::{Event, Header, Writer};
+use tilecosim::program::{Format, Segment};
+use tilecosim::settings::Settings;
+use tilecosim::target::{End, Runner};
+use tilecosim::{Error, Isa, Result};
+
+/// Warnings past this many are only counted.
+const MAX_WARNINGS: u64 = 20;
+const DUMP_CHUNK_BYTES: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An ELF file or assembly text
+    program: PathBuf,
+    #[command(flatten)]
+    target: Target,
+    /// Set a register, `pc` or `status` first; VALUE is a number or a label
+    #[arg(long, value_name = "REG=VALUE")]
+    set: Vec<String>,
+    /// Copy a file's bytes into memory first; ADDR is a number or a label
+    #[arg(long, value_name = "ADDR=FILE")]
+    load: Vec<String>,
+    /// Copy memory to a file afterwards
+    #[arg(long, value_name = "ADDR:LENGTH=FILE")]
+    dump: Vec<String>,
+    /// Write a trace for `check` and `diff`; a name that ends in .zst is compressed
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Stop, and fail, after this many instructions
+    #[arg(long, value_name = "N", default_value = "10000000", value_parser = text::number)]
+    max_steps: u64,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Applies `parse` to both sides of each `LEFT=RIGHT` of an option.
+fn each<'a, T>(
+    (option, shape): (&str, &str),
+    arguments: &'a [String],
+    mut parse: impl FnMut(&'a str, &'a str) -> Result<T>,
+) -> Result<Vec<T>> {
+    let one = |argument: &'a String| {
+        let sides =
+            argument.split_once('=').ok_or_else(|| Error::usage(format_args!("expected {shape}")));
+        let parsed = sides.and_then(|(left, right)| parse(left, right));
+        parsed.map_err(|error| error.at(format_args!("{option} {}", text::quoted(argument))))
+    };
+    arguments.iter().map(one).collect()
+}
+
+fn address(runner: &Runner, text: &str) -> Result<u64> {
+    match runner.program.symbols.get(text.trim()) {
+        Some(&at) => Ok(at),
+        None if text.trim().starts_with(|first: char| first.is_alphabetic() || first == '_') => {
+            Err(Error::usage(format_args!("the program has no label {}", text::quoted(text))))
+        }
+        None => text::number(text),
+    }
+}
+
+struct Dump<'a> {
+    at: u64,
+    length: u64,
+    path: &'a Path,
+}
+
+impl<'a> Dump<'a> {
+    fn parse(runner: &Runner, range: &str, path: &'a str) -> Result<Self> {
+        let (at, length) =
+            range.split_once(':').ok_or_else(|| Error::usage("expected ADDR:LENGTH=FILE"))?;
+        let (at, length) = (address(runner, at)?, text::number(length)?);
+        if length > file::MAX_FILE_BYTES {
+            return Err(Error::limit("a dump has at most 1 GiB"));
+        }
+        if at.checked_add(length.saturating_sub(1)).is_none() {
+            return Err(Error::usage("the range passes the last address"));
+        }
+        Ok(Self { at, length, path: Path::new(path) })
+    }
+
+    fn write(&self, runner: &Runner) -> Result<()> {
+        let mut file = File::create(self.path).map_err(|cause| Error::io(self.path, cause))?;
+        let mut unknown = 0;
+        for offset in (0..self.length).step_by(DUMP_CHUNK_BYTES as usize) {
+            let mut bytes = vec![0; (self.length - offset).min(DUMP_CHUNK_BYTES) as usize];
+            let mask = runner.machine.memory().read(self.at + offset, &mut bytes);
+            unknown += mask.iter().filter(|&&bits| bits != 0).count();
+            file.write_all(&bytes).map_err(|cause| Error::io(self.path, cause))?;
+        }
+        if unknown > 0 {
+            eprintln!(
+                "tilecosim: warning: {}: {unknown} bytes are don't-cares",
+                self.path.display()
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Args {
+    /// Applies --load and --set, and gives the registers that were set.
+    fn set_up(&self, isa: Isa, runner: &mut Runner) -> Result<Vec<Setup>> {
+        each(("--load", "ADDR=FILE"), &self.load, |at, path| {
+            let segment = Segment::new(address(runner, at)?, file::read(Path::new(path))?)?;
+            runner.machine.memory_mut().write(segment.at, &segment.bytes, &[]);
+            runner.program.segments.push(segment);
+            Ok(())
+        })?;
+        let mut setups = Vec::new();
+        each(("--set", "REG=VALUE"), &self.set, |name, value| {
+            let (value, machine) = (address(runner, value)?, &mut runner.machine);
+            if text::same_name(name, "pc") {
+                machine.set_pc(value);
+            } else if text::same_name(name, "status") {
+                machine.set_status(value);
+                setups.push(Setup::Status(Hex(value)));
+            } else {
+                for reg in isa.in_every_pe(isa.reg_named(name)?) {
+                    machine.set_reg(reg, value)?;
+                    setups.push(Setup::Reg { number: reg.0, value: Hex(value) });
+                }
+            }
+            Ok(())
+        })?;
+        Ok(setups)
+    }
+}
+
+/// Starts a trace with everything that `check` needs to run the program again.
+fn start_trace(
+    path: &Path,
+    settings: &Settings,
+    runner: &Runner,
+    set: Vec<Setup>,
+) -> Result<Writer> {
+    let mut writer = Writer::create(path, &Header::new(settings))?;
+    let mut setups =
+        runner.program.setups().chain(set).chain([Setup::Pc(Hex(runner.machine.pc()))]);
+    setups.try_for_each(|setup| writer.write(&Event::Setup(setup)))?;
+    Ok(writer)
+}
+
+fn report(
+    args: &Args,
+    isa: Isa,
+    runner: &Runner,
+    end: &End,
+    out: &mut dyn Write,
+) -> std::io::Result<()> {
+    let (machine, steps, last_pc) = (&runner.machine, runner.steps, runner.last_pc);
+    let (word, message) = match end {
+        End::Finished => ("finished", "finished".into()),
+        End::Exit(status) => ("exit", format!("exit status {}", *status as i64)),
+        End::Trap(trap) => ("trap", format!("{} at pc {last_pc:#x}: {}", trap.kind, trap.rule)),
+        End::Strayed => {
+            let target = machine.pc();
+            ("strayed", format!("pc {last_pc:#x} leads to {target:#x}, where there is no code"))
+        }
+        End::OutOfSteps => {
+            ("max_steps", format!("stopped by --max-steps, at pc {:#x}", machine.pc()))
+        }
+    };
+    // Numbers past these are system registers and the machine's inner state.
+    let regs = machine.regs().into_iter().filter(|(reg, _)| reg.0 < 64);
+    let regs = regs.map(|(reg, value)| (isa.reg_name(reg), Hex(value)));
+    if args.json {
+        let result = json!({
+            "format": "tilecosim-run",
+            "version": 1,
+            "end": word,
+            "passed": end.is_success(),
+            "message": message,
+            "steps": steps,
+            "pc": Hex(machine.pc()),
+            "status": Hex(machine.status()),
+            "regs": regs.collect::<BTreeMap<_, _>>(),
+        });
+        return writeln!(out, "{result}");
+    }
+    writeln!(out, "{message}\n{steps} steps, status {:#x}", machine.status())?;
+    regs.into_iter().try_for_each(|(name, value)| writeln!(out, "  {name:<6} {value}"))
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
+    let settings = args.target.settings()?;
+    let mut runner = Runner::load(&settings, &args.program)?;
+    let dumps = each(("--dump", "ADDR:LENGTH=FILE"), &args.dump, |range, path| {
+        Dump::parse(&runner, range, path)
+    })?;
+    let set = args.set_up(settings.isa, &mut runner)?;
+    let trace = args.trace.as_ref().map(|path| start_trace(path, &settings, &runner, set));
+    let (mut trace, mut warnings) = (trace.transpose()?, 0);
+
+    let end = runner.run(args.max_steps, |pc, instruction, step| {
+        if let Some(warning) = &step.warning {
+            warnings += 1;
+            if warnings <= MAX_WARNINGS {
+                eprintln!("tilecosim: warning: pc {pc:#x}: {warning}");
+            }
+        }
+        trace.as_mut().map_or(Ok(()), |writer| writer.model_step(pc, instruction, step))
+    });
+    if warnings > MAX_WARNINGS {
+        eprintln!("tilecosim: {} more warnings", warnings - MAX_WARNINGS);
+    }
+    if let Some(writer) = &mut trace {
+        // Without its last line, the trace of a run that was cut short cannot pass.
+        if matches!(end, Ok(End::Finished | End::Exit(_) | End::Trap(_))) {
+            writer.write(&Event::Finish {})?;
+        }
+        writer.flush()?;
+    }
+    // The two revisions can share an ELF machine number, so the file cannot say which it needs.
+    let is_elf = Format::of_name(&args.program) == Some(Format::Elf);
+    if is_elf && args.target.isa.is_none() && !end.as_ref().is_ok_and(End::is_success) {
+        eprintln!("tilecosim: note: this ran as {}; --isa names another target", settings.isa);
+    }
+    let end = end?;
+    dumps.iter().try_for_each(|dump| dump.write(&runner))?;
+    report(args, settings.isa, &runner, &end, out)?;
+    Ok(if end.is_success() { Outcome::Passed } else { Outcome::Failed })
+}

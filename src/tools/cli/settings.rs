@@ -1,0 +1,39 @@
+//! `tilecosim settings`.
+
+use std::io::Write;
+
+use crate::cli::common::{Exit, Outcome, Target};
+use serde_json::json;
+use tilecosim::Isa;
+use tilecosim::settings::Settings;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
+    let settings = args.target.settings()?;
+    let isa = settings.isa;
+    for ((setting, value), (_, default)) in settings.list().zip(Settings::new(isa).list()) {
+        let (name, values, reason) = (setting.name, setting.values, setting.reason);
+        if args.json {
+            let row = json!({"isa": isa, "name": name, "value": value, "default": default,
+                "values": values, "reason": reason});
+            writeln!(out, "{row}")?;
+        } else {
+            let values = if values.is_empty() { "a number".into() } else { values.join(", ") };
+            writeln!(out, "{name}={value}\n    {values}; default {default}\n    {reason}")?;
+        }
+    }
+    if args.target.isa.is_none() && !args.json {
+        let others = Isa::ALL.iter().filter(|&&other| other != isa).map(|other| other.name());
+        let others = others.collect::<Vec<_>>().join(" or ");
+        writeln!(out, "\nThese are the settings of {isa}. For {others}, add --isa.")?;
+    }
+    Ok(Outcome::Passed)
+}

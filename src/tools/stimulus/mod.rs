@@ -1,0 +1,16 @@
+//! Seeded programs aimed at numeric corners, and the coverage that they reach.
+//!
+//! One list of [`Case`]s serves both: `gen` draws from it, and a hole is a part of it that no run
+//! reached.
+
+mod case;
+mod draft;
+pub mod generate;
+mod holes;
+mod tiles;
+mod vector;
+
+pub use case::{Limits, cases};
+pub use generate::{Request, Stimulus, generate};
+pub use holes::Holes;
+use tilecosim::coverage::{Case, Corner, Coverage, aim, lane};

@@ -1,0 +1,121 @@
+//! TLOAD and TSTORE, which bring every other operation its data and take its results away.
+
+use super::Outcome;
+use super::writer::{Block, Spec, Tile, Writer, conversion};
+use tilecosim::coverage::Case;
+use tilecosim::data::tile::Conversion;
+use tilecosim::data::tile::Storage::{self, Dn, Nd};
+
+/// How a matrix lies in memory. The sides count elements.
+struct Lines {
+    count: u32,
+    length: u32,
+    pitch: u32,
+    /// The elements before the first.
+    lead: u32,
+    bits: u32,
+}
+
+impl Writer<'_> {
+    /// The place of `spec` in memory of this order, which only LinxISA heeds.
+    fn lines(&mut self, Spec { dtype, frame, .. }: Spec, memory: Storage) -> Lines {
+        let (count, length) = match self.linx && memory == Dn {
+            true => (frame.valid_cols, frame.valid_rows),
+            false => (frame.valid_rows, frame.valid_cols),
+        };
+        let bits = self.carrier(dtype).bits();
+        let [gap, lead] =
+            [(); 2].map(|()| if self.draft.one_in(4) { self.draft.up_to(3) } else { 0 });
+        let whole_bytes = |elements: u32| elements.next_multiple_of(8_u32.div_ceil(bits));
+        Lines { count, length, pitch: whole_bytes(length + gap), lead: whole_bytes(lead), bits }
+    }
+
+    /// The header that moves `spec` under `layout`, to or from `offset` in the region `base`.
+    fn mover(
+        &mut self,
+        name: &str,
+        spec: Spec,
+        layout: Conversion,
+        lines: &Lines,
+        place: (&str, u64),
+    ) -> Block {
+        let mut block = self.bare(name, spec.dtype);
+        let cube = spec.storage.is_cube();
+        block.attributes.layout = Some(layout).filter(|&layout| layout != Conversion::NORM);
+        block.attributes.pad = self.any_pad().filter(|_| name == "TLOAD" && (cube || self.linx));
+        block.dims = spec.frame.dims();
+        block.dims.truncate(if cube { 2 } else { 3 });
+        let (base, offset) = (place.0, place.1 + u64::from(lines.lead * lines.bits / 8));
+        block.scalars =
+            vec![format!("{base} + {offset:#x}"), (lines.pitch * lines.bits / 8).to_string()];
+        block
+    }
+
+    /// A TLOAD of `values`, which are the valid region by rows.
+    pub fn loader(&mut self, spec: Spec, values: &[u64], layout: Conversion) -> Block {
+        let lines = self.lines(spec, layout.from);
+        let mut elements = vec![0; lines.lead as usize];
+        for line in values.chunks(lines.length as usize) {
+            elements.extend(line);
+            elements.extend((lines.length..lines.pitch).map(|_| u64::MAX));
+        }
+        let offset = self.draft.array(lines.bits, &elements);
+        Block { results: vec![spec], ..self.mover("TLOAD", spec, layout, &lines, ("DATA", offset)) }
+    }
+
+    pub fn load(&mut self, spec: Spec, values: &[u64]) -> Tile {
+        let block = self.loader(spec, values, Conversion { from: Nd, to: spec.storage });
+        self.emit(block)[0]
+    }
+
+    /// Elements for `spec`, for an operation that only moves them.
+    pub fn any_values(&mut self, spec: Spec) -> Vec<u64> {
+        let dtype = self.carrier(spec.dtype);
+        (0..spec.frame.count()).map(|_| self.draft.operands.bits(dtype)).collect()
+    }
+
+    pub fn load_any(&mut self, spec: Spec) -> Tile {
+        let values = self.any_values(spec);
+        self.load(spec, &values)
+    }
+
+    /// Sets `bytes` aside for results, and gives their offset.
+    pub fn reserve(&mut self, bytes: u64) -> u64 {
+        let offset = self.result_bytes;
+        self.result_bytes += bytes.next_multiple_of(32);
+        offset
+    }
+
+    /// The header of a TSTORE of `spec`, less its source.
+    pub fn storer(&mut self, spec: Spec, layout: Conversion) -> Block {
+        let lines = self.lines(spec, layout.to);
+        let offset =
+            self.reserve(u64::from((lines.lead + lines.count * lines.pitch) * lines.bits / 8));
+        self.mover("TSTORE", spec, layout, &lines, ("RESULTS", offset))
+    }
+
+    pub fn store(&mut self, tile: Tile) {
+        let Spec { storage, frame, .. } = tile.spec;
+        // LinxISA stores few layouts, but any tile as the plain bytes that it is.
+        let frame = if self.linx && storage != Nd { frame.filled() } else { frame };
+        let from = if storage.is_cube() { storage } else { Nd };
+        let block = self.storer(Spec { frame, ..tile.spec }, Conversion { from, to: Nd });
+        self.emit(Block { sources: vec![tile], ..block });
+    }
+
+    /// A TLOAD or TSTORE that is itself under test.
+    pub fn transfer(&mut self, case: &Case) -> Outcome {
+        let (layout, loads) = (conversion(case), case.operation == "TLOAD");
+        let kind = (case.types().0, if loads { layout.to } else { layout.from });
+        let (rows, cols) = self.extent(&[kind]);
+        let spec =
+            self.spec((if kind.1 == Storage::M16 { rows.min(16) } else { rows }, cols), kind)?;
+        let block = if loads {
+            let values = self.any_values(spec);
+            self.loader(spec, &values, layout)
+        } else {
+            Block { sources: vec![self.load_any(spec)], ..self.storer(spec, layout) }
+        };
+        self.run(block)
+    }
+}

@@ -1,0 +1,56 @@
+//! The operands of the instructions that have no repeats, read off their forms.
+
+use super::Writer;
+use super::variants::Variant;
+use tilecosim::coverage::lane::Lane;
+use tilecosim::num::DType::U64;
+use tilecosim::target::c220::{Action, Function, Logic};
+
+impl Writer<'_> {
+    pub(super) fn scalar(
+        &mut self,
+        Variant { form, ctrl, .. }: &Variant,
+        lane: &Lane,
+    ) -> Vec<String> {
+        let [mut n, mut m, d] = self.draft.operands.lanes(lane, 1, &|_| [None; 3])[0];
+        let (integer, bit) = (!lane.from.is_float(), self.draft.below(64).into());
+        match form.action {
+            // No source defines these for the values that are left out.
+            Action::Scalar(Function::Div | Function::Rem) if integer => m = m.max(1),
+            Action::Scalar(Function::Sqrt) if integer => n &= lane.from.largest(),
+            Action::ScalarLogic(Logic::ShiftLeft | Logic::ShiftRight) => m = bit,
+            Action::SetBit(_) => n = bit,
+            Action::Select => self.set("CONDITION_FLAG", bit & 1),
+            Action::Load | Action::LoadMask => {
+                let words = [(); 4].map(|()| self.draft.operands.bits(U64));
+                (n, m) = (self.draft.array(64, &words), bit & 24);
+            }
+            Action::Store | Action::StoreMask => (n, m) = (self.result_address(), bit & 24),
+            _ => {}
+        }
+        if matches!(form.action, Action::Scalar(_) | Action::Test) {
+            self.set("CTRL", *ctrl);
+        }
+        let operand = |(place, pattern): (usize, &str)| {
+            let inner = pattern.trim_matches(['[', ']']);
+            let choices: Vec<_> = inner.split('|').collect();
+            let operand = match self.draft.random.pick(&choices) {
+                "Xd" if pattern.starts_with('[') => self.register(n),
+                "Xd" | "Xs" => self.register(d),
+                "Xn" => self.register(n),
+                "Xm" => self.register(m),
+                "#imm" | "#bit" => format!("#{:#x}", if choices[0] == "Xn" { n } else { m }),
+                "#imm16" => format!("#{:#x}", n & 0xffff),
+                "#imm8" => format!("#{:#x}", n & 0xff),
+                "#shift" => format!("#{}", bit & 48),
+                "#offset" | "#width_minus_one" => format!("#{}", self.draft.below(64)),
+                // Each vector instruction sets MASK again.
+                "SPR" if place == 0 => "MASK0".into(),
+                "SPR" => self.draft.random.pick(&["CTRL", "STATUS"]).into(),
+                name => name.into(),
+            };
+            pattern.replace(inner, &operand)
+        };
+        form.operands.split(", ").enumerate().map(operand).collect()
+    }
+}
