@@ -25,6 +25,9 @@ put 644 "$share/examples" examples/*.s
 put 644 "$share/examples/first-bench" examples/first-bench/*.s examples/first-bench/*.sv
 put 644 "$prefix/share/doc/tilecosim" README.md LICENSE
 put 644 "$prefix/share/doc/tilecosim/docs" docs/*.md
+for part in guides reference targets; do
+  put 644 "$prefix/share/doc/tilecosim/docs/$part" docs/$part/*
+done
 
 # FuseSoC wants a core's files below the core file.
 sed 's|target/release/||' tilecosim.core > "$share/tilecosim.core"

@@ -1,4 +1,4 @@
-//! The c220 target. Test names start with the rule of `docs/c220.md` that they hold it to.
+//! The c220 target. Test names start with the rule of `docs/targets/c220.md` that they hold it to.
 
 mod addressing;
 mod calibration;

@@ -1,11 +1,11 @@
-//! `docs/c220.md` says what the product does.
+//! `docs/targets/c220.md` says what the product does.
 
 use std::process::Command;
 
 use super::*;
 use crate::fenced::blocks;
 
-const MANUAL: &str = include_str!("../../docs/c220.md");
+const MANUAL: &str = include_str!("../../docs/targets/c220.md");
 
 #[test]
 fn its_commands_give_the_results_that_it_states() {

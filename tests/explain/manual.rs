@@ -1,4 +1,4 @@
-//! The commands and files of `docs/mismatches.md` and `docs/files.md` work as they say.
+//! The commands and files of `docs/guides/mismatches.md` and `docs/reference/files.md` work as they say.
 
 use std::fs;
 use std::process::Command;
@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::dut::ties_away;
 use crate::fenced::blocks;
 
-const PAGE: &str = include_str!("../../docs/mismatches.md");
+const PAGE: &str = include_str!("../../docs/guides/mismatches.md");
 
 #[test]
 fn each_command_ends_as_the_page_says() {
@@ -33,7 +33,7 @@ fn the_example_trace_passes() {
     let mut check = assert_cmd::cargo::cargo_bin_cmd!("tilecosim");
     check
         .args(["check", "-"])
-        .write_stdin(blocks(include_str!("../../docs/files.md"), "json").concat())
+        .write_stdin(blocks(include_str!("../../docs/reference/files.md"), "json").concat())
         .assert()
         .success();
 }

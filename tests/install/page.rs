@@ -13,9 +13,9 @@ use tempfile::TempDir;
 
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// The text under a heading of a page in docs/, up to the next of the same level.
+/// The text under a heading of a page in docs/guides, up to the next of the same level.
 pub fn section(page: &str, heading: &str) -> String {
-    let text = fs::read_to_string(Path::new(CHECKOUT).join("docs").join(page)).unwrap();
+    let text = fs::read_to_string(Path::new(CHECKOUT).join("docs/guides").join(page)).unwrap();
     let (_, rest) = text.split_once(&format!("{heading}\n")).expect(heading);
     let level = heading.split(' ').next().unwrap();
     rest.split(&format!("\n{level} ")).next().unwrap().into()

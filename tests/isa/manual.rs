@@ -1,4 +1,4 @@
-//! The program, commands and errors of docs/assembly.md.
+//! The program, commands and errors of docs/reference/assembly.md.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use tilecosim::program::assemble;
 
 use crate::PTO;
 
-const PAGE: &str = include_str!("../../docs/assembly.md");
+const PAGE: &str = include_str!("../../docs/reference/assembly.md");
 
 #[test]
 fn the_commands_run_and_give_the_numbers_shown() {

@@ -39,7 +39,9 @@ fn run(source: &str, options: &str) -> (i32, String) {
 
 #[test]
 fn the_manuals_sessions_print_what_they_show() {
-    for page in [include_str!("../../docs/pto.md"), include_str!("../../docs/linx.md")] {
+    for page in
+        [include_str!("../../docs/targets/pto.md"), include_str!("../../docs/targets/linx.md")]
+    {
         let (command, shown) = crate::fenced::blocks(page, "console")[0].split_once('\n').unwrap();
         let arguments = command.strip_prefix("$ tilecosim ").unwrap();
         assert_eq!(

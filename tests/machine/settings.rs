@@ -1,4 +1,4 @@
-//! docs/settings.md against the settings themselves.
+//! docs/reference/settings.md against the settings themselves.
 
 use tilecosim::Isa;
 use tilecosim::settings::Settings;
@@ -6,7 +6,7 @@ use tilecosim::settings::Settings;
 use crate::cli::Folder;
 use crate::fenced::blocks;
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/settings.md");
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/settings.md");
 const HEADING: &str = "## Every setting\n";
 
 /// One table for each set of targets that share settings.

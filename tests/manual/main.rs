@@ -15,7 +15,9 @@ fn read(path: impl AsRef<Path>) -> String {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let files = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+    let folders = ["docs", "docs/guides", "docs/reference", "docs/targets"];
+    let files = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap());
+    let files = files.map(|entry| entry.unwrap().path());
     files.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
 
@@ -54,11 +56,11 @@ fn snippets_are_lines_of_code_that_is_run() {
     let benches = ["pto/tile_probe", "pto/tile_tb", "c220/vector_tb", "uvm/tile_uvm_tb"];
     let benches = benches.map(|name| read(format!("verilator_tb/{name}.sv"))).concat();
     for (page, language, source) in [
-        ("hooks", "systemverilog", read("tests/hooks/sv/package_tb.sv")),
-        ("hooks", "c", read("examples/lockstep.c")),
+        ("reference/hooks", "systemverilog", read("tests/hooks/sv/package_tb.sv")),
+        ("reference/hooks", "c", read("examples/lockstep.c")),
         ("architecture", "rust", read("src/target/block_isa/tile/map/mod.rs")),
-        ("monitor", "systemverilog", benches.clone()),
-        ("uvm", "systemverilog", benches),
+        ("guides/monitor", "systemverilog", benches.clone()),
+        ("guides/uvm", "systemverilog", benches),
     ] {
         let (page, source) = (read(format!("docs/{page}.md")), squeezed(&source));
         for snippet in fenced::blocks(&page, language).iter().flat_map(|block| block.split("\n\n"))
@@ -81,8 +83,8 @@ fn every_command_option_kind_and_module_is_described() {
         fs::read_dir("src").unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir());
     let modules = modules.map(|entry| entry.file_name().into_string().unwrap());
     for (pages, names) in [
-        (&["cli"][..], commands.map(String::from).collect::<Vec<_>>()),
-        (&["hooks", "diff"], options.chain(kinds).collect()),
+        (&["reference/cli"][..], commands.map(String::from).collect::<Vec<_>>()),
+        (&["reference/hooks", "guides/diff"], options.chain(kinds).collect()),
         (&["architecture"], modules.collect()),
     ] {
         let text: String = pages.iter().map(|page| read(format!("docs/{page}.md"))).collect();

@@ -30,7 +30,7 @@ fn run(example: &str) -> (Matrix, Matrix, Vec<u8>) {
     let directory = tempfile::tempdir().unwrap();
     std::fs::write(directory.path().join("a.bin"), bytes(&a)).unwrap();
     std::fs::write(directory.path().join("b.bin"), bytes(&b)).unwrap();
-    let mut lines = include_str!("../../docs/matrix.md").lines();
+    let mut lines = include_str!("../../docs/targets/matrix.md").lines();
     let line = lines.find(|line| line.starts_with("tilecosim run") && line.contains(example));
     let arguments = line.unwrap().split(' ').skip(1).map(|argument| match argument == example {
         true => format!("{}/{example}", env!("CARGO_MANIFEST_DIR")),

@@ -108,7 +108,7 @@ fn layout(arguments: &str) -> (i32, String) {
 
 #[test]
 fn the_manual_shows_what_the_command_prints() {
-    let manual = include_str!("../../docs/layouts.md");
+    let manual = include_str!("../../docs/targets/layouts.md");
     let examples: Vec<_> = manual.split("$ tilecosim layout ").skip(1).collect();
     assert_eq!(examples.len(), 2);
     for example in examples {

@@ -6,7 +6,7 @@ use tilecosim::base::setting::Group;
 use tilecosim::num::Policy;
 use tilecosim::settings::Settings;
 
-const PAGE: &str = include_str!("../../docs/numerics.md");
+const PAGE: &str = include_str!("../../docs/reference/numerics.md");
 
 /// The exit code, and what was printed to standard output and standard error.
 fn run(arguments: &str, input: &str) -> (i32, String, String) {

@@ -97,7 +97,7 @@ fn the_manual_shows_real_output() {
     let farm = farm();
     farm.shell("rm -r 'out/<b>&'");
     farm.fail("seed-5", 5, 3, "ADD", 11);
-    let page = include_str!("../../docs/regression.md");
+    let page = include_str!("../../docs/guides/regression.md");
     let example = crate::fenced::blocks(page, "console")[0].trim_start_matches("$ ");
     let (command, shown) = example.split_once('\n').unwrap();
     let printed = String::from_utf8(farm.shell(command).stdout).unwrap();

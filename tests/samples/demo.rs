@@ -6,7 +6,7 @@ use crate::bugs::BUGS;
 use crate::fenced::blocks;
 use crate::{CLI, Run, bench};
 
-const PAGE: &str = include_str!("../../docs/samples.md");
+const PAGE: &str = include_str!("../../docs/guides/samples.md");
 const README: &str = include_str!("../../README.md");
 
 /// `make demo` with more words, on the benches as they are built.

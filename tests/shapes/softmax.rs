@@ -9,7 +9,7 @@ fn softmax(input: &[f32]) -> Vec<f32> {
     let directory = tempfile::tempdir().unwrap();
     let bytes: Vec<_> = input.iter().flat_map(|x| x.to_le_bytes()).collect();
     std::fs::write(directory.path().join("x.bin"), bytes).unwrap();
-    let mut lines = include_str!("../../docs/tile-shapes.md").lines();
+    let mut lines = include_str!("../../docs/targets/tile-shapes.md").lines();
     let line = lines.find(|line| line.starts_with("tilecosim run")).unwrap();
     let arguments =
         line.split(' ').skip(1).map(|argument| match argument.starts_with("examples/") {

@@ -1,11 +1,11 @@
-//! The commands and counts of docs/stimulus.md.
+//! The commands and counts of docs/guides/stimulus.md.
 
 use crate::stimulus::{Limits, cases};
 use tilecosim::settings::Settings;
 
 use crate::{TARGETS, cli};
 
-pub const PAGE: &str = include_str!("../../docs/stimulus.md");
+pub const PAGE: &str = include_str!("../../docs/guides/stimulus.md");
 
 #[test]
 fn the_commands_run() {

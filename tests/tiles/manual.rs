@@ -10,8 +10,8 @@ use tilecosim::target::block_isa::tile::{Fields, Row, table};
 
 use crate::bench::*;
 
-const PTO_PAGE: &str = include_str!("../../docs/tiles.md");
-const LINX_PAGE: &str = include_str!("../../docs/linx-tiles.md");
+const PTO_PAGE: &str = include_str!("../../docs/targets/tiles.md");
+const LINX_PAGE: &str = include_str!("../../docs/targets/linx-tiles.md");
 
 /// The operations of a revision as assembly spells them, with their rows.
 fn operations(revision: Revision) -> Vec<(String, &'static Row)> {

@@ -1,5 +1,5 @@
 //! The c220 vector core, fed with assembly text. Comments and messages cite the rules by the
-//! numbers that `docs/c220.md` gives them.
+//! numbers that `docs/targets/c220.md` gives them.
 
 mod arithmetic;
 mod convert;
