@@ -6,10 +6,8 @@ use crate::formats::linxcore::keys::{Key, Keys};
 use crate::formats::linxcore::{Reader, Retirement, only_pushes};
 use crate::formats::trace::Event;
 use crate::program::Program;
+use crate::target::ending;
 use crate::{Cosim, Error, Result, Status};
-
-/// The addresses at which a store ends a test on LinxCore's platforms.
-const EXIT_REGISTERS: [u64; 2] = [0x1000_0004, 0x1000_9000];
 
 /// Steps and compares one instruction. Returns the failures.
 fn retire(
@@ -56,8 +54,8 @@ fn retire(
 fn is_last(cosim: &Cosim, program: &Program, last: &Retirement) -> Result<bool> {
     let (next, mut word) = (cosim.read_reg("pc")?, [0; 4]);
     cosim.read_memory(next, &mut word)?;
-    let exits = last.effects.stores.runs().any(|run| EXIT_REGISTERS.contains(&run.at));
-    let calls = u64::from(u32::from_le_bytes(word)) == crate::target::SYSTEM_CALL;
+    let exits = ending::exit_by_store(program, &last.effects).is_some();
+    let calls = u64::from(u32::from_le_bytes(word)) == ending::SYSTEM_CALL;
     Ok(exits
         || calls
         || last.effects.trap.is_some()

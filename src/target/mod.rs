@@ -2,6 +2,7 @@
 
 pub mod block_isa;
 pub mod c220;
+pub mod ending;
 mod machine;
 mod model;
 mod notation;
@@ -10,4 +11,4 @@ mod runner;
 pub use machine::Machine;
 pub use model::{Input, Model, take_block};
 pub use notation::machine;
-pub use runner::{End, Runner, SYSTEM_CALL};
+pub use runner::{End, Runner};

@@ -4,30 +4,25 @@ use std::path::Path;
 
 use crate::Isa;
 use crate::base::file;
-use crate::data::record::{Instruction, Reg, Step, Trap};
+use crate::data::record::{Instruction, Step, Trap};
 use crate::isa::Revision;
 use crate::program::{Program, Segment, assemble};
 use crate::settings::Settings;
 use crate::target::block_isa::{self, names};
+use crate::target::ending::{self, SYSTEM_CALL};
 use crate::target::{Machine, c220};
 use crate::{Error, Result};
 
 /// The memory that a run may write before it is stopped.
 const MAX_MEMORY_BYTES: u64 = 2 << 30;
-/// `acrc 1`, the system call. Its number is in x1, and its argument in a0.
-pub const SYSTEM_CALL: u64 = 0x0010_302b;
 const C_BSTOP: Instruction = Instruction::Word { value: 0, bytes: 2 };
-const X1: Reg = Reg(21);
-const A0: Reg = Reg(2);
-/// The numbers of `exit` and `exit_group`.
-const EXITS: [u64; 2] = [93, 94];
 
 /// Why a run stopped.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum End {
     /// It ran past its last instruction, or executed END.
     Finished,
-    /// It reached the exit call, with this status.
+    /// It reached the exit call or stored to an exit register, with this status.
     Exit(u64),
     /// It took a trap for which it has no handler.
     Trap(Trap),
@@ -124,13 +119,17 @@ impl Runner {
             observe(pc, &instruction, &step)?;
             if let Some(mut trap) = step.own.trap.take_if(|_| !self.has_handler()) {
                 if matches!(instruction, Instruction::Word { value: SYSTEM_CALL, .. }) {
-                    let number = self.machine.reg(X1)?;
+                    let number = self.machine.reg(ending::CALL_NUMBER)?;
                     trap.rule += &format!("; system call {number} has no handler and is no exit");
                 }
                 return Ok(End::Trap(trap));
             }
-            if matches!(self.code, Code::Text(_)) && c220::is_end(&step) {
-                return Ok(End::Finished);
+            let end = match self.code {
+                Code::Text(_) => c220::is_end(&step).then_some(End::Finished),
+                Code::Words(_) => ending::exit_by_store(&self.program, &step.own).map(End::Exit),
+            };
+            if let Some(end) = end {
+                return Ok(end);
             }
         }
     }
@@ -166,8 +165,8 @@ impl Runner {
         let word = block_isa::fetch(revision, self.machine.memory(), pc).ok_or_else(|| {
             Error::unmodelled(format_args!("the instruction at {pc:#x} has unknown bits"))
         })?;
-        if word.0 == SYSTEM_CALL && EXITS.contains(&self.machine.reg(X1)?) {
-            return Ok(Err(End::Exit(self.machine.reg(A0)?)));
+        if let Some(status) = ending::exit_by_call(&*self.machine, word.0) {
+            return Ok(Err(End::Exit(status)));
         }
         Ok(Ok(Instruction::Word { value: word.0, bytes: word.1 }))
     }

@@ -83,6 +83,22 @@ fn each_way_to_fail_says_why() {
 }
 
 #[test]
+fn a_store_to_an_exit_register_ends_the_program() {
+    let source = "C.BSTART.STD\n swi a1, [a0, 0]\n spin: j spin";
+    for (options, code, text) in [
+        ("--set a0=0x10009000 --set a1=0x5555", 0, "exit status 0"),
+        ("--set a0=0x10009000 --set a1=0x3333", 1, "exit status 1"),
+        ("--set a0=0x10009000 --set a1=0x73333", 1, "exit status 7"),
+        ("--set a0=0x10000004", 0, "exit status 0"),
+        ("--set a0=0x10000004 --set a1=3", 1, "exit status 3"),
+        ("--set a0=0x10000004 --load 0x10000000=prog.s --max-steps 9", 1, "--max-steps"),
+    ] {
+        let (status, printed) = run(source, options);
+        assert!(status == code && printed.contains(text), "{options}: {status} {printed}");
+    }
+}
+
+#[test]
 fn c220_programs_run_to_their_end() {
     let (code, printed) = run("MOV X3, #42\nEND\nMOV X3, #1", "--isa c220 --json");
     let result: Value = serde_json::from_str(&printed).unwrap();
