@@ -125,7 +125,7 @@ impl Options {
             self.settings.load(Path::new(value))?;
         } else if named("waivers") {
             self.waivers = Waivers::load(Path::new(value), self.settings.isa)?;
-        } else if self.settings.list().any(|(setting, _)| named(setting.name)) {
+        } else if self.settings.knows(name) {
             self.settings.set(name, value)?;
         } else {
             self.set_recorded(name, value)?;
@@ -143,8 +143,8 @@ impl Options {
         let Some((_, _, set)) = RECORDED.iter().find(|option| same_name(option.0, name)) else {
             let (isa, names) = (self.settings.isa, RECORDED.iter().map(|option| option.0));
             return Err(Error::usage(format_args!(
-                "unknown option {}: the options are isa, out, trace, settings, waivers, {}, and \
-                 the settings that `tilecosim settings --isa {isa}` lists",
+                "unknown option {}: the options are isa, out, trace, settings, preset, waivers, {}, \
+                 and the settings that `tilecosim settings --isa {isa}` lists",
                 quoted(name),
                 names.collect::<Vec<_>>().join(", "),
             )));

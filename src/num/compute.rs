@@ -63,8 +63,10 @@ pub fn compute(op: Op, dtype: DType, operands: [u64; 3], env: &Env) -> Flagged {
     if op.is_comparison() {
         let [a, b, _] = in_order(op, operands, env);
         let (a, b) = (env.operand(dtype, a), env.operand(dtype, b));
-        let flags = Flags::NV.when(a.is_signalling() || b.is_signalling());
-        return flags.with(op.holds(a.compare(b)).into());
+        let order = a.compare(b);
+        let unordered = order.is_none() && env.policy.signals_quiet_nan(op);
+        let flags = Flags::NV.when(unordered || a.is_signalling() || b.is_signalling());
+        return flags.with(op.holds(order).into());
     }
     unrounded(op, dtype, operands, env).and_then(|value| pack_result(value, dtype, env))
 }

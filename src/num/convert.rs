@@ -20,6 +20,10 @@ pub fn convert(src: DType, dst: DType, bits: u64, env: &Env) -> Flagged {
         Value::Finite(exact) if env.is_hybrid(src, dst) && !exact.is_zero() => {
             round_hybrid(exact, src, bits, env)
         }
+        value if env.policy.overflow_is_invalid(src, dst) => {
+            let Flagged { value, flags } = pack(value, dst, env);
+            ((flags - Flags::OF) | Flags::NV.when(flags.contains(Flags::OF))).with(value)
+        }
         value => pack(value, dst, env),
     }
 }

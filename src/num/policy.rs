@@ -1,6 +1,6 @@
 //! The choices that the numeric specifications leave open, or that hardware often makes otherwise.
 
-use super::DType;
+use super::{DType, Op};
 
 macro_rules! choices {
     ($($name:ident { $($variant:ident = $text:literal),+ })+) => {
@@ -18,6 +18,8 @@ choices! {
     InvalidInteger { Indefinite = "indefinite", NanZero = "nan_zero", NanLargest = "nan_largest" }
     IntegerOverflow { Wrap = "wrap", Indefinite = "indefinite", Clamp = "clamp" }
     ClampFlags { Overflow = "overflow", Invalid = "invalid", InvalidInfinity = "invalid_infinity" }
+    OverflowFlag { Overflow = "overflow", Invalid = "invalid" }
+    NanComparison { Quiet = "quiet", Signalling = "signalling" }
     UnderSat { Finite = "finite", Keep = "keep" }
     OverflowTo { Largest = "largest", Infinity = "infinity" }
     Parity { Code = "code", Significand = "significand" }
@@ -53,6 +55,9 @@ crate::group! {
         /// NaN in min and max: it loses to a number, as the profile says, it wins, or it is
         /// ordered by sign and magnitude.
         minmax: MinMax = MinMax::IgnoreNan,
+        /// Whether lt, le, gt and ge raise NV for a quiet NaN, as the signalling comparisons of
+        /// IEEE 754 do. The profile raises it for a signalling NaN only.
+        nan_comparison: NanComparison = NanComparison::Quiet,
         /// The integer for NaN and infinity without Sat. The profile gives the indefinite value:
         /// the signed minimum or unsigned maximum. The others take infinity to the end of the
         /// range, and NaN to zero (Arm) or to the maximum (RISC-V).
@@ -64,6 +69,9 @@ crate::group! {
         /// The flags when Sat clamps a float to an integer: OF and NX as in matrix post-processing,
         /// NV as in IEEE 754, or NV for an infinity alone as in later PTO releases.
         clamp_flags: ClampFlags = ClampFlags::Overflow,
+        /// The flag that comes with NX when an integer is too large for a float type: OF as in the
+        /// profile and IEEE 754, or NV as in cvfpu.
+        integer_to_float_overflow: OverflowFlag = OverflowFlag::Overflow,
         /// Whether an integer result of integer operands raises OF when it wraps or is clamped.
         /// The profile raises nothing.
         integer_flags: bool = false,
@@ -99,6 +107,19 @@ impl Policy {
         dst != DType::E8M0
             || matches!(src, DType::Fp32 | DType::Fp16 | DType::Bf16)
             || self.other_to_e8m0 == Legality::Allow
+    }
+
+    /// Whether this conversion raises NV where others raise OF.
+    #[inline]
+    pub fn overflow_is_invalid(&self, src: DType, dst: DType) -> bool {
+        self.integer_to_float_overflow == OverflowFlag::Invalid && !src.is_float() && dst.is_float()
+    }
+
+    /// Whether this operation is a comparison that raises NV for a quiet NaN.
+    #[inline]
+    pub fn signals_quiet_nan(&self, op: Op) -> bool {
+        self.nan_comparison == NanComparison::Signalling
+            && matches!(op, Op::Lt | Op::Le | Op::Gt | Op::Ge)
     }
 
     /// Whether the ISA takes these bits as an operand. Operations ignore stray bits either way.

@@ -2,6 +2,7 @@
 
 pub mod c220;
 mod core;
+mod presets;
 mod products;
 mod shapes;
 mod tiles;
@@ -17,6 +18,7 @@ use crate::Isa;
 use crate::base::setting::{Group, Setting};
 use crate::base::{file, text};
 use crate::{Error, Result};
+pub use presets::{PRESET, Preset};
 pub use products::*;
 pub use shapes::*;
 pub use tiles::*;
@@ -103,8 +105,17 @@ impl Settings {
         self.list().map(|(setting, value)| (setting.name.into(), value)).collect()
     }
 
-    /// Changes one setting. A name that the target lacks is an error.
+    /// Whether [`set`](Self::set) takes this name.
+    pub fn knows(&self, name: &str) -> bool {
+        let mut names = self.list().map(|(setting, _)| setting.name).chain([PRESET]);
+        names.any(|known| text::same_name(known, name))
+    }
+
+    /// Changes one setting, or all those of a preset. A name that the target lacks is an error.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        if text::same_name(name, PRESET) {
+            return self.apply_preset(value).map_err(|error| error.at(PRESET));
+        }
         let isa = self.isa;
         for group in self.groups_mut() {
             let named = |setting: &Setting| text::same_name(setting.name, name);
@@ -135,7 +146,10 @@ impl Settings {
                     "these settings are for {theirs}, not {ours}"
                 )));
             }
-            stored.settings.iter().try_for_each(|(name, value)| match value {
+            // JSON objects have no order, so the preset goes first and the rest may override it.
+            let mut entries: Vec<_> = stored.settings.iter().collect();
+            entries.sort_by_key(|(name, _)| !text::same_name(name, PRESET));
+            entries.into_iter().try_for_each(|(name, value)| match value {
                 serde_json::Value::String(value) => self.set(name, value),
                 value => self.set(name, &value.to_string()),
             })

@@ -8,4 +8,5 @@ mod functions;
 mod inputs;
 mod kernels;
 mod oracle;
+mod presets;
 mod properties;

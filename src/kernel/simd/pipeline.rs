@@ -43,6 +43,7 @@ impl<'a> Pipeline<'a> {
         };
         let usual_underflow = dst.bits() > 4 || env.policy.fp4_underflow == Fp4Underflow::BelowOne;
         if !supported
+            || env.policy.overflow_is_invalid(src, dst)
             || !usual_underflow
             || count < LANES
             || src.bits() > 32

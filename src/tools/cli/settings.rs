@@ -5,7 +5,7 @@ use std::io::Write;
 use crate::cli::common::{Exit, Outcome, Target};
 use serde_json::json;
 use tilecosim::Isa;
-use tilecosim::settings::Settings;
+use tilecosim::settings::{Preset, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,6 +29,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
             let values = if values.is_empty() { "a number".into() } else { values.join(", ") };
             writeln!(out, "{name}={value}\n    {values}; default {default}\n    {reason}")?;
         }
+    }
+    for preset in Preset::all(isa).filter(|_| !args.json) {
+        writeln!(out, "preset={}\n    {}\n    {}", preset.name, preset.settings, preset.follows)?;
     }
     if args.target.isa.is_none() && !args.json {
         let others = Isa::ALL.iter().filter(|&&other| other != isa).map(|other| other.name());

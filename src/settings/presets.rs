@@ -1,0 +1,85 @@
+//! Presets: names for the settings that a known convention or device needs.
+//!
+//! A preset is shorthand. It changes the settings that it names and no others, and files record
+//! those settings, so a stored run does not depend on what a preset means later.
+
+use super::Settings;
+use crate::base::{setting, text};
+use crate::{Error, Isa, Result};
+
+/// The name under which a preset is given wherever a setting can be.
+pub const PRESET: &str = "preset";
+
+/// A named list of settings.
+#[derive(Clone, Copy, Debug)]
+pub struct Preset {
+    pub name: &'static str,
+    pub targets: &'static [Isa],
+    /// What it follows, and where it falls short of that.
+    pub follows: &'static str,
+    /// `NAME=VALUE` words, applied in order. One may be another preset.
+    pub settings: &'static str,
+}
+
+const BLOCK_ISAS: &[Isa] = &[Isa::Pto, Isa::Linx];
+
+const PRESETS: &[Preset] = &[
+    Preset {
+        name: "riscv",
+        targets: BLOCK_ISAS,
+        follows: "RISC-V's floating-point extensions, and SoftFloat built for RISC-V.",
+        settings: "flush_inputs=no flush_results=no tininess=after_rounding nan_result=canonical \
+                   multiply_add=fused minmax=ignore_nan nan_comparison=signalling \
+                   invalid_integer=nan_largest integer_overflow=clamp clamp_flags=invalid \
+                   integer_to_float_overflow=overflow",
+    },
+    Preset {
+        name: "cvfpu",
+        targets: BLOCK_ISAS,
+        follows: "openhwgroup/cvfpu: RISC-V, but NV in place of OF when an integer overflows a \
+                  float.",
+        settings: "preset=riscv integer_to_float_overflow=invalid",
+    },
+    Preset {
+        name: "arm",
+        targets: BLOCK_ISAS,
+        follows: "AArch64 with FPCR.DN set and FPCR.FZ clear. min and max are FMIN and FMAX; for \
+                  FMINNM and FMAXNM add minmax=ignore_nan, which is right for quiet NaNs only.",
+        settings: "flush_inputs=no flush_results=no tininess=before_rounding nan_result=canonical \
+                   multiply_add=fused minmax=propagate nan_comparison=signalling \
+                   invalid_integer=nan_zero integer_overflow=clamp clamp_flags=invalid \
+                   integer_to_float_overflow=overflow",
+    },
+    Preset {
+        name: "x86",
+        targets: BLOCK_ISAS,
+        follows: "SSE and AVX with FTZ and DAZ clear. It lacks the sign bit of the NaN that an \
+                  invalid operation gives, the rule that min and max return their second operand \
+                  for a NaN or two zeros, and the silence of fma on zero times infinity plus a \
+                  quiet NaN.",
+        settings: "flush_inputs=no flush_results=no tininess=after_rounding \
+                   nan_result=quiet_payload multiply_add=fused nan_comparison=signalling \
+                   invalid_integer=indefinite integer_overflow=indefinite \
+                   integer_to_float_overflow=overflow",
+    },
+];
+
+impl Preset {
+    /// The presets of a target.
+    pub fn all(isa: Isa) -> impl Iterator<Item = &'static Self> {
+        PRESETS.iter().filter(move |preset| preset.targets.contains(&isa))
+    }
+}
+
+impl Settings {
+    pub(super) fn apply_preset(&mut self, name: &str) -> Result<()> {
+        let presets: Vec<_> = Preset::all(self.isa).collect();
+        if presets.is_empty() {
+            let (isa, name) = (self.isa, text::quoted(name));
+            return Err(Error::usage(format_args!("{isa} has no preset {name}")));
+        }
+        let names: Vec<_> = presets.iter().map(|preset| preset.name).collect();
+        let preset = presets[setting::position(&names, name)?];
+        preset.settings.split_whitespace().try_for_each(|assignment| self.assign(assignment))
+    }
+}
