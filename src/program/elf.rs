@@ -1,5 +1,7 @@
 //! 64-bit little-endian ELF executables.
 
+mod note;
+
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::{LittleEndian as Le, U16, U32, U64, bytes_of};
@@ -80,6 +82,7 @@ pub fn read(revision: Revision, file: &[u8]) -> Result<Program> {
 
     // Sections are optional, but they tell code from the constants that share its segment.
     let sections = header.sections(Le, file).map_err(|_| truncated("its section headers"))?;
+    note::check_release(revision, header, file)?;
     let mut code = Vec::new();
     for section in sections.iter().filter(|it| it.sh_flags(Le) & elf::SHF_EXECINSTR as u64 != 0) {
         let range = section.sh_addr(Le)..check_end(section.sh_addr(Le), section.sh_size(Le))?;

@@ -56,6 +56,48 @@ fn a_foreign_elf_file_is_refused_by_name() {
     assert_eq!(changed(0, 0), ": this is not an ELF file");
 }
 
+/// `SOURCE` with a note of PTO's, as a section or else in place of the data segment.
+fn with_note(json: &str, is_section: bool) -> Vec<u8> {
+    let mut elf = program(PTO, SOURCE).to_elf(PTO).unwrap();
+    let put = |elf: &mut Vec<u8>, at: usize, value: usize, bytes: usize| {
+        elf[at..at + bytes].copy_from_slice(&value.to_le_bytes()[..bytes]);
+    };
+    let start = elf.len().next_multiple_of(8);
+    elf.resize(start, 0);
+    elf.extend([4, json.len() as u32, 1].map(u32::to_le_bytes).concat());
+    elf.extend(b"PTO\0".iter().chain(json.as_bytes()));
+    let size = elf.len().next_multiple_of(4) - start;
+    let table = elf.len().next_multiple_of(8);
+    elf.resize(table + 128, 0);
+    // Each field as its offset, value and size.
+    let (section, segment) = (table + 64, 64 + 56);
+    let fields = match is_section {
+        true => vec![
+            (40, table, 8),
+            (58, 64, 2),
+            (60, 2, 2),
+            (62, 1, 2),
+            (section + 4, 7, 4),
+            (section + 24, start, 8),
+            (section + 32, size, 8),
+        ],
+        false => vec![(segment, 4, 4), (segment + 8, start, 8), (segment + 32, size, 8)],
+    };
+    fields.into_iter().for_each(|(at, value, bytes)| put(&mut elf, at, value, bytes));
+    elf
+}
+
+#[test]
+fn an_elf_file_for_another_release_is_refused_by_name() {
+    for is_section in [false, true] {
+        let note = |json| with_note(json, is_section);
+        assert!(load("a.elf", note(r#"{"encoding_abi":"x","release":"0.58.3"}"#)).is_ok());
+        let refused = refusal("a.elf", note(r#"{"release":"0.59.0"}"#));
+        assert!(refused.contains("release `0.59.0`, but the target is 0.58.3"), "{refused}");
+        assert!(refusal("a.elf", note("{}")).contains("damaged: missing field `release`"));
+    }
+}
+
 #[test]
 fn damaged_elf_files_never_panic() {
     let (clean, mut random) = (program(LINX, SOURCE).to_elf(LINX).unwrap(), Random(6));
