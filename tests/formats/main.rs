@@ -1,6 +1,8 @@
 //! Files as a release wrote them. They must open in every later release, so never write them again:
 //! a new version of a format gets a new folder.
 
+mod version;
+
 use std::fs;
 
 use assert_cmd::cargo::cargo_bin_cmd;

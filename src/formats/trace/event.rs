@@ -31,22 +31,29 @@ pub struct Header {
 
 impl Header {
     pub const FORMAT: &str = "tilecosim-trace";
-    const VERSION: u32 = 1;
+    const NEWEST_VERSION: u32 = 2;
 
+    /// A setting that version 1 lacks is left out while it has its default, so that it does not
+    /// keep a reader of version 1 from the trace.
     pub fn new(settings: &Settings) -> Self {
+        let defaults = Settings::new(settings.isa).values();
+        let mut values = settings.values();
+        values.retain(|name, value| {
+            super::version::has_setting(settings.isa, name) || defaults.get(name) != Some(value)
+        });
         Self {
             format: Self::FORMAT.into(),
-            version: Self::VERSION,
+            version: 1,
             isa: settings.isa,
             library: crate::VERSION.into(),
-            settings: settings.values(),
+            settings: values,
             options: BTreeMap::new(),
             waivers: Vec::new(),
         }
     }
 
     pub fn parse(line: &str) -> Result<Self> {
-        file::versioned(line, Self::FORMAT, Self::VERSION)
+        file::versioned(line, Self::FORMAT, Self::NEWEST_VERSION)
     }
 }
 

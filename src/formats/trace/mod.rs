@@ -2,6 +2,7 @@
 
 mod event;
 mod reader;
+mod version;
 mod writer;
 
 pub use event::{Event, Header, Retired};

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -12,13 +13,25 @@ use crate::data::record::{Instruction, Setup, Step};
 use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 1 << 20;
+/// How every trace starts. The digit of its version follows.
+const OPENING: &[u8] = br#"{"format":"tilecosim-trace","version":"#;
+/// The length of the opening with its digit.
+const STAMP_BYTES: u8 = OPENING.len() as u8 + 1;
+/// What makes the stamp a zstd frame of its own, in which the digit stands uncompressed (RFC 8878):
+/// the magic number, "single segment", the content's size, and the header of a last, raw block.
+const RAW_FRAME: [u8; 9] = {
+    let block = ((STAMP_BYTES as u32) << 3 | 1).to_le_bytes();
+    [0x28, 0xb5, 0x2f, 0xfd, 0x20, STAMP_BYTES, block[0], block[1], block[2]]
+};
 
 /// The file only ever grows by whole lines, and by whole zstd frames, so that what a killed run
-/// leaves behind can be read.
+/// leaves behind can be read. It is version 1 until it is given something that needs version 2;
+/// then the digit in its header is overwritten, before that line is written.
 pub struct Writer {
     file: File,
     path: PathBuf,
     compressed: bool,
+    is_version_1: bool,
     buffer: Vec<u8>,
     /// For [`model_step`](Self::model_step): the steps so far, and the open tile block's tag.
     steps: u64,
@@ -33,14 +46,43 @@ impl Writer {
     pub fn create(path: &Path, header: &Header) -> Result<Self> {
         let file = File::create(path).map_err(|cause| Error::io(path, cause))?;
         let compressed = path.extension().is_some_and(|extension| extension == "zst");
-        let (path, buffer) = (path.into(), Vec::new());
-        let mut writer = Self { file, path, compressed, buffer, steps: 0, open_block: None };
+        let mut writer = Self {
+            file,
+            path: path.into(),
+            compressed,
+            is_version_1: header.fits_version_1(),
+            buffer: Vec::new(),
+            steps: 0,
+            open_block: None,
+        };
         writer.line(header)?;
+        writer.buffer[OPENING.len()] = if writer.is_version_1 { b'1' } else { b'2' };
+        if compressed {
+            let stamp = writer.buffer.drain(..=OPENING.len());
+            let frame: Vec<u8> = RAW_FRAME.into_iter().chain(stamp).collect();
+            writer.file.write_all(&frame).map_err(|cause| Error::io(path, cause))?;
+        }
         writer.flush()?;
         Ok(writer)
     }
 
+    /// Makes the trace version 2. [`write`](Self::write) does so for a new kind of event; call this
+    /// where an old kind carries something that a reader of version 1 would refuse or misread.
+    pub fn require_version_2(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.is_version_1) {
+            let digit = OPENING.len() + if self.compressed { RAW_FRAME.len() } else { 0 };
+            self.file.write_all_at(b"2", digit as u64).map_err(|cause| {
+                let need = "this trace needs version 2, so it must go to a file and not a pipe";
+                Error::io(&self.path, format_args!("{need}: {cause}"))
+            })?;
+        }
+        Ok(())
+    }
+
     pub fn write(&mut self, event: &Event) -> Result<()> {
+        if self.is_version_1 && !event.fits_version_1() {
+            self.require_version_2()?;
+        }
         match event {
             Event::Setup(Setup::Memory(data)) if data.bytes.len() > Self::CHUNK_BYTES => {
                 let mut pieces = data.run().chunks(Self::CHUNK_BYTES);
