@@ -1,6 +1,6 @@
 //! Reads and changes the model's state. Each change takes effect after the steps so far.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use super::{Cosim, Status};
@@ -11,7 +11,7 @@ use crate::data::record::Setup;
 use crate::data::tile::{Shape, Storage};
 use crate::formats::trace::Event;
 use crate::num::DType;
-use crate::program::{Format, Program};
+use crate::program::{Format, Program, Segment};
 use crate::target::c220;
 use crate::{Error, Isa, Result};
 
@@ -103,9 +103,23 @@ impl Cosim {
                 let data = program.data().runs().map(|run| Setup::Memory(run.into()));
                 data.chain([Setup::Pc(Hex(program.entry()))]).collect()
             }
-            (revision, _) => Program::load_as(path, revision, format, address)?.setups().collect(),
+            (revision, _) => {
+                let program = Program::load_as(path, revision, format, address)?;
+                let zeros = program.segments.iter().map(Segment::zero_range);
+                zeros.filter(|range| !range.is_empty()).try_for_each(|range| self.clear(range))?;
+                program.setups().collect()
+            }
         };
         setups.into_iter().try_for_each(|setup| self.set_up(setup).map(drop))
+    }
+
+    /// Makes a range read as zero. Only what was written before needs a write, so a range of any
+    /// size costs no memory.
+    fn clear(&mut self, range: Range<u64>) -> Result<()> {
+        let written = self.board.view(|model| Ok(model.machine.memory().written_within(range)))?;
+        written.into_iter().try_for_each(|part| {
+            self.write_memory(part.start, &vec![0; (part.end - part.start) as usize])
+        })
     }
 
     /// Makes the model take what is loaded from these addresses from the DUT.
@@ -154,9 +168,9 @@ fn parse_shape(isa: Isa, words: &str) -> Result<(Shape, u32)> {
 }
 
 impl Program {
-    /// The changes that load it.
+    /// The changes that load it into a memory in which nothing has been written yet.
     pub fn setups(&self) -> impl Iterator<Item = Setup> {
-        let data = self.segments.iter().map(|it| ByteRun {
+        let data = self.segments.iter().filter(|it| !it.bytes.is_empty()).map(|it| ByteRun {
             at: it.at,
             bytes: &it.bytes,
             unknown: &it.unknown,

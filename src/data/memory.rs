@@ -1,7 +1,7 @@
 //! Sparse memory over 64 bits, with don't-care tracking. Pages are shared between clones until
 //! they are written, so that a checkpoint is cheap.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -25,7 +25,7 @@ pub struct Memory {
 }
 
 /// Cuts an access into (page number, offset in the page, range in the caller's buffer).
-fn pieces(at: u64, length: usize) -> impl Iterator<Item = (u64, usize, std::ops::Range<usize>)> {
+fn pieces(at: u64, length: usize) -> impl Iterator<Item = (u64, usize, Range<usize>)> {
     let mut done = 0;
     std::iter::from_fn(move || {
         let address = at.wrapping_add(done as u64);
@@ -101,6 +101,17 @@ impl Memory {
             range.contains(&at) || range.start().wrapping_sub(at) < length as u64
         };
         length > 0 && self.volatile.iter().any(touches)
+    }
+
+    /// The parts of `range` that lie in written pages, in order. The rest of it reads as zero.
+    pub fn written_within(&self, range: Range<u64>) -> Vec<Range<u64>> {
+        let part = |number: &u64| {
+            let start = number * PAGE_BYTES as u64;
+            start.max(range.start)..start.saturating_add(PAGE_BYTES as u64).min(range.end)
+        };
+        let mut parts: Vec<_> = self.pages.keys().map(part).filter(|it| !it.is_empty()).collect();
+        parts.sort_by_key(|part| part.start);
+        parts
     }
 
     /// The bytes that the written pages take.

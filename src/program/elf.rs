@@ -63,15 +63,15 @@ pub fn read(revision: Revision, file: &[u8]) -> Result<Program> {
     let header = check_header(revision, file)?;
     let headers = header.program_headers(Le, file).map_err(|_| truncated("its program headers"))?;
     let loaded = || headers.iter().filter(|it| it.p_type(Le) == elf::PT_LOAD && it.p_memsz(Le) > 0);
-    check_size(loaded().map(|it| it.p_memsz(Le)).fold(0, u64::saturating_add))?;
+    check_size(loaded().map(|it| it.p_filesz(Le)).fold(0, u64::saturating_add))?;
     let mut program = Program { entry: Some(header.e_entry(Le)), ..Program::default() };
     for segment in loaded() {
         let (at, size) = (segment.p_vaddr(Le), segment.p_memsz(Le) as usize);
         let data = segment.data(Le, file).ok().filter(|data| data.len() <= size);
         let data = data.ok_or_else(|| truncated(&format!("its segment at {at:#x}")))?;
-        let mut bytes = vec![0; size];
-        bytes[..data.len()].copy_from_slice(data);
-        program.segments.push(Segment::new(at, bytes)?);
+        check_end(at, size as u64)?;
+        let zeros = (size - data.len()) as u64;
+        program.segments.push(Segment { zeros, ..Segment::new(at, data.into())? });
         if segment.p_flags(Le) & elf::PF_X != 0 {
             program.code.push(at..at + data.len() as u64);
         }
@@ -143,7 +143,7 @@ pub fn write(revision: Revision, program: &Program) -> Result<Vec<u8>> {
             p_vaddr: at,
             p_paddr: at,
             p_filesz: size,
-            p_memsz: size,
+            p_memsz: U64::new(Le, size.get(Le) + segment.zeros),
             p_align: U64::new(Le, 1),
         }));
         offset += size.get(Le);

@@ -14,7 +14,7 @@ use crate::isa::{self, Revision};
 use crate::{Error, Result};
 pub use assembly::{DATA_ORIGIN, TEXT_ORIGIN, assemble};
 
-/// The most bytes that one program may fill.
+/// The most bytes that one program may fill. The zeros that end a segment do not count.
 pub const MAX_IMAGE_BYTES: u64 = 1 << 30;
 
 crate::choice! {
@@ -44,16 +44,25 @@ pub struct Segment {
     pub bytes: Vec<u8>,
     /// The bits that `$readmemh` gave as X or Z: empty, or as long as `bytes`.
     pub unknown: Vec<u8>,
+    /// How many zeros follow `bytes`, as for a `.bss` or a heap. They take no room, here or in the
+    /// model, and never replace the bytes of another segment.
+    pub zeros: u64,
 }
 
 impl Segment {
     pub fn new(at: u64, bytes: Vec<u8>) -> Result<Self> {
         check_end(at, bytes.len() as u64)?;
-        Ok(Self { at, bytes, unknown: Vec::new() })
+        Ok(Self { at, bytes, ..Self::default() })
     }
 
+    /// The addresses of `bytes`.
     pub fn range(&self) -> Range<u64> {
         self.at..self.at + self.bytes.len() as u64
+    }
+
+    /// The addresses of the zeros that follow `bytes`.
+    pub fn zero_range(&self) -> Range<u64> {
+        self.range().end..self.range().end + self.zeros
     }
 }
 
@@ -121,8 +130,9 @@ impl Program {
 
     /// The bytes from the lowest address to the highest, with zeros in the gaps.
     pub fn to_raw(&self) -> Result<Vec<u8>> {
-        let start = self.segments.iter().map(|it| it.at).min().unwrap_or(0);
-        let end = self.segments.iter().map(|it| it.range().end).max().unwrap_or(0);
+        let filled = || self.segments.iter().map(Segment::range).filter(|it| !it.is_empty());
+        let start = filled().map(|range| range.start).min().unwrap_or(0);
+        let end = filled().map(|range| range.end).max().unwrap_or(0);
         check_size(end - start)?;
         let mut bytes = vec![0; (end - start) as usize];
         self.memory().read(start, &mut bytes);
@@ -134,8 +144,9 @@ impl Program {
         elf::write(revision, self)
     }
 
+    /// Loads it into a memory in which nothing has been written yet.
     pub fn write_to(&self, memory: &mut Memory) {
-        for Segment { at, bytes, unknown } in &self.segments {
+        for Segment { at, bytes, unknown, .. } in &self.segments {
             memory.write(*at, bytes, unknown);
         }
     }

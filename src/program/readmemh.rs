@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// The widest memory: 4096 bits.
 const MAX_WORD_BYTES: usize = 512;
+/// A longer run of zeros at the end of a segment is left out of a written file.
+const MAX_WRITTEN_ZEROS: u64 = 16 << 20;
 
 pub fn read(text: &str, name: &str, base: u64) -> Result<Program> {
     let text = blank_comments(text, false).map_err(|error| error.at(name))?;
@@ -85,7 +87,8 @@ impl Program {
         let (memory, size, mut text) = (self.memory(), word_bytes as u64, String::new());
         let mut word = vec![0; word_bytes];
         for segment in &self.segments {
-            let words = segment.at / size..segment.range().end.div_ceil(size);
+            let zeros = if segment.zeros <= MAX_WRITTEN_ZEROS { segment.zeros } else { 0 };
+            let words = segment.at / size..(segment.range().end + zeros).div_ceil(size);
             let _ = write!(text, "@{:x}", words.start);
             for (count, index) in words.enumerate() {
                 memory.read(index * size, &mut word);

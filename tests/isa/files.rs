@@ -30,9 +30,28 @@ fn an_elf_file_keeps_entry_segments_and_code() {
 fn memory_past_the_file_size_of_a_segment_is_zero() {
     let mut elf = program(PTO, ".byte 7").to_elf(PTO).unwrap();
     elf[64 + 40] = 3;
-    assert_eq!(load("a.elf", &elf).unwrap().segments[0].bytes, [7, 0, 0]);
-    elf[64 + 45] = 1;
-    assert_eq!(refusal("a.elf", &elf), ": the program fills more than 1 GiB");
+    assert_eq!(load("a.elf", &elf).unwrap().to_readmemh(1), "@10000\n07 00 00\n");
+}
+
+#[test]
+fn a_heap_of_64_gib_costs_no_memory_and_clears_what_was_there() {
+    let mut elf = program(PTO, "C.BSTART.STD\n.data\n.byte 7").to_elf(PTO).unwrap();
+    elf[64 + 56 + 44] = 0x10;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("heap.elf");
+    std::fs::write(&path, elf).unwrap();
+    assert_eq!(cli(&["run", path.to_str().unwrap()], "").0, 0);
+
+    let mut cosim = tilecosim::Cosim::open("max_memory=65536").unwrap();
+    let (first, last) = (0x2_0000, 0x10_0002_0000);
+    cosim.write_memory(first, &[1; 2]).unwrap();
+    cosim.write_memory(last, &[1; 2]).unwrap();
+    cosim.load(&path, "", 0).unwrap();
+    for (address, expected) in [(first, [7, 0]), (last, [0, 1])] {
+        let mut bytes = [9; 2];
+        cosim.read_memory(address, &mut bytes).unwrap();
+        assert_eq!(bytes, expected);
+    }
 }
 
 #[test]
@@ -122,7 +141,7 @@ fn readmemh_words_are_little_endian_and_addresses_count_words() {
     assert_eq!(load("a.hex", written.to_readmemh(1)).unwrap().segments, written.segments);
     let typed = load("a.MEM", "\u{feff}// a dump\r\n@1_0 /* here */ AB_CD\r\n\r\n1 x2z3").unwrap();
     let (bytes, unknown) = (vec![0xcd, 0xab, 1, 0, 3, 2], vec![0, 0, 0, 0, 0xf0, 0xf0]);
-    assert_eq!(typed.segments, [Segment { at: 0x20, bytes, unknown }]);
+    assert_eq!(typed.segments, [Segment { at: 0x20, bytes, unknown, zeros: 0 }]);
 }
 
 #[test]
