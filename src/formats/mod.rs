@@ -2,3 +2,4 @@
 
 pub mod linxcore;
 pub mod trace;
+pub mod vectors;
