@@ -9,7 +9,6 @@ mod backdoor;
 mod convert;
 mod guard;
 mod life;
-mod lock;
 mod lockstep;
 mod predict;
 mod registry;

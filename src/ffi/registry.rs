@@ -1,9 +1,9 @@
 //! Handles. Each instance has its own lock, and a closed handle never names a later instance.
 
 use libc::c_int;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::guard::{guard, last_message, tell};
-use super::lock::{Mutex, MutexGuard};
 use super::*;
 use crate::check::Kind;
 use crate::{Cosim, Error, Result, Status};
