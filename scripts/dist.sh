@@ -12,8 +12,6 @@ umask 022
 
 scripts/install.sh "$tree" "$version" "$built/tilecosim" "$built/libtilecosim.a"
 python3 scripts/notices.py > "$tree/share/doc/tilecosim/THIRD-PARTY-LICENSES"
-# The old linkers that simulators bundle reject new debug information and LLVM's bitcode.
-objcopy --strip-debug --remove-section=.llvmbc --remove-section=.llvmcmd "$tree/lib/libtilecosim.a"
 
 tar --create --gzip --sort=name --owner=0 --group=0 --numeric-owner --file "$stage/archive" \
   --directory "$stage" "$name"

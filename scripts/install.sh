@@ -18,6 +18,10 @@ put() {
 put 755 "$prefix/bin" "$cli"
 put 755 "$prefix/lib" "${library%.a}.so"
 put 644 "$prefix/lib" "$library"
+# Rust's standard library brings debug information and LLVM's bitcode. They are most of the archive,
+# and the old linkers that simulators bundle reject both.
+objcopy --enable-deterministic-archives --strip-debug --remove-section=.llvmbc \
+  --remove-section=.llvmcmd "$prefix/lib/$(basename "$library")"
 put 644 "$prefix/include" include/tilecosim.h
 put 644 "$share/sv" sv/*.sv sv/tilecosim.f
 put 644 "$share/schemas" schemas/*.json
