@@ -2,6 +2,7 @@
 
 #[path = "../common/page.rs"]
 mod fenced;
+mod layers;
 
 use std::fs;
 use std::path::{Path, PathBuf};
