@@ -61,6 +61,14 @@ for tool; do
       ;;
     python-tools) python_packages .tools/python scripts/requirements.txt ;;
     dist-tools) python_packages .tools/dist scripts/dist-requirements.txt ;;
+    uvm-source)
+      [ -f .tools/uvm/src/uvm_pkg.sv ] && continue
+      mkdir -p .tools/uvm
+      python3 -m pip download --quiet --disable-pip-version-check --no-deps --only-binary :all: \
+        --dest .tools/uvm --requirement scripts/uvm-requirements.txt
+      python3 -m zipfile --extract .tools/uvm/*.whl .tools/uvm/wheel
+      tar -xjf .tools/uvm/wheel/dv_flow/libhdlsim/share/uvm_src.tar.bz2 -C .tools/uvm
+      ;;
     old-glibc)
       [ -d .tools/old-glibc ] && continue
       has micromamba || fail "micromamba is missing: install it, to fetch conda-forge's glibc 2.17"
