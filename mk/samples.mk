@@ -3,6 +3,7 @@
 
 MONITOR_SV := $(SHIPPED_SV) tests/samples/monitor_tb.sv
 $(eval $(call bench,monitor,monitor_tb,$(MONITOR_SV)))
+$(eval $(call bench,reset,reset_tb,$(SHIPPED_SV) tests/samples/reset_tb.sv))
 
 # Takes the filters of `cargo test`.
 SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO) test --locked \
@@ -11,7 +12,7 @@ SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO) test --locked \
 LINT := $(VERILATOR) --lint-only -Wall --timing
 SLANG := .tools/python/bin/python scripts/elaborate.py
 # Any other file is a bench of its own: it needs only the shipped files and those beside it.
-OTHER_SV = $(filter-out $(PTO_SV) $(C220_SV) $(UVM_SV), \
+OTHER_SV = $(filter-out tests/released/% $(PTO_SV) $(C220_SV) $(UVM_SV), \
   $(shell find sv verilator_tb tests examples benches -name '*.sv'))
 
 # $(call lint,TOP,SOURCES)
@@ -27,7 +28,7 @@ endef
 test: test-samples
 lint: lint-sv
 
-test-samples: $(foreach name,pto pto-bare c220 monitor,$(BUILD)/$(name)/bench)
+test-samples: $(foreach name,pto pto-bare c220 monitor reset,$(BUILD)/$(name)/bench)
 	$(SAMPLE_TESTS) --skip uvm::
 
 lint-sv: simulator-tools
@@ -35,5 +36,6 @@ lint-sv: simulator-tools
 	$(call lint,tile_tb,$(PTO_SV))
 	$(call lint,tile_tb,-DNO_TILECOSIM $(PTO_BARE_SV))
 	$(call lint,vector_tb,$(C220_SV))
+	$(call lint,tiny_tb,$(SHIPPED_SV) $(wildcard tests/released/*.sv))
 	$(foreach file,$(OTHER_SV),$(call lint,$(basename $(notdir $(file))),$(SHIPPED_SV) \
 	  -y $(dir $(file)) $(file)))

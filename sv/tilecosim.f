@@ -1,4 +1,5 @@
 tilecosim_pkg.sv
 tilecosim_if_pkg.sv
+tilecosim_prefixed_pkg.sv
 tilecosim_if.sv
 tilecosim_checker.sv

@@ -7,14 +7,18 @@
 module tilecosim_checker #(
   // verilator lint_on TIMESCALEMOD
   parameter string Options = "",
-  parameter bit UsePlusargs = 1
+  parameter bit UsePlusargs = 1,
+  // 0 for a DUT that sees its reset only at clock edges.
+  parameter bit AsyncReset = 1,
+  // Reports are discarded if the first reset follows them within this many cycles of the start.
+  parameter int unsigned FirstResetCycles = tilecosim_if_pkg::TilecosimFirstResetCycles
 ) (
   tilecosim_if bus,
   input logic  done  // the test is over: a run in which a clock edge never sees this cannot pass
 );
 
   tilecosim_pkg::tilecosim cosim = new(Options, UsePlusargs);
-  tilecosim_if_pkg::tilecosim_feed feed = new(cosim);
+  tilecosim_if_pkg::tilecosim_feed feed = new(cosim, FirstResetCycles);
 
   // The DUT may use the same reset without a clock.
   // verilator lint_off SYNCASYNCNET
@@ -28,8 +32,21 @@ module tilecosim_checker #(
     end
     feed.tick(bus.rst_n);
   end
+
+  if (AsyncReset) begin : g_async_reset
+    always @(negedge bus.rst_n) if ($realtime > 0) feed.enter_reset(bus.rst_n);
+    always @(posedge bus.rst_n) if ($realtime > 0) feed.leave_reset();
+  end
   // verilator lint_on SYNCASYNCNET
 
   final cosim.close();
+
+  // A module that is instantiated anywhere, even here, is never a top (IEEE 1800, 23.3.1). With its
+  // interface port it would be an illegal one in a bench that uses only the class.
+`ifndef VERILATOR
+  if (0) begin : g_never_a_top
+    tilecosim_checker u_checker (.bus, .done);
+  end
+`endif
 
 endmodule

@@ -5,6 +5,7 @@
 // verilator lint_off TIMESCALEMOD
 package tilecosim_if_pkg;
   // verilator lint_on TIMESCALEMOD
+  import tilecosim_pkg::tilecosim_backlog;
 
   // An instruction retires.
   typedef struct packed {
@@ -83,43 +84,72 @@ package tilecosim_if_pkg;
     return {valid, 1'b1, tag};
   endfunction
 
-  // Hands reports to the model, counts cycles, and watches for a hang. tilecosim_checker and the UVM
-  // scoreboard are both built on it.
-  // verilator lint_off DECLFILENAME
-  class tilecosim_feed;
-    // verilator lint_on DECLFILENAME
-    local tilecosim_pkg::tilecosim cosim;
-    local longint unsigned hang_cycles, cycle = 0, last_progress = 0;
-    local bit was_running = 0, finished = 0;
+  // How long a monitor waits for the first reset, by default.
+  localparam int unsigned TilecosimFirstResetCycles = 256;
 
-    function new(tilecosim_pkg::tilecosim model);
+  // A report from before the first reset. The widest type of report fits in `bits`.
+  // verilator lint_off DECLFILENAME
+  class tilecosim_held_report;
+    // Lint does not see a class's members being used from outside it.
+    // verilator lint_off UNUSEDSIGNAL
+    int channel;
+    logic [$bits(beat_t)-1:0] bits;
+    string text;
+    longint unsigned cycle;
+    // verilator lint_on UNUSEDSIGNAL
+  endclass
+
+  // Hands reports to the model, counts cycles, follows the reset, and watches for a hang.
+  // tilecosim_checker and the UVM scoreboard are both built on it.
+  //
+  // Until its first reset a DUT may report anything, but some benches never reset it. So the
+  // reports of the first `first_reset_cycles` are held back. A reset discards them. Without one
+  // they are checked, as they are before any other call of the model.
+  class tilecosim_feed extends tilecosim_backlog;
+    // verilator lint_on DECLFILENAME
+    localparam int StepChannel = 0, ValueChannel = 1, BeatChannel = 2, CloseChannel = 3;
+
+    local tilecosim_pkg::tilecosim cosim;
+    local longint unsigned hang_cycles, first_reset_cycles, cycle = 0, last_progress = 0;
+    local bit awaits_first_reset, was_running = 0, finished = 0;
+    local tilecosim_held_report held[$];
+
+    function new(tilecosim_pkg::tilecosim model,
+                 int unsigned wait_cycles = TilecosimFirstResetCycles);
       string limit = "";
+      super.new();
       cosim = model;
+      first_reset_cycles = 64'(wait_cycles);
+      awaits_first_reset = wait_cycles != 0;
       model.get("hang_cycles", limit);
       if ($sscanf(limit, "%d", hang_cycles) != 1) hang_cycles = 0;
     endfunction
 
     // With `text`, the word is not used.
     function void put_step(step_t item, string text = "");
-      if (item.valid !== 1'b1) refuse("the valid of a step");
+      if (awaits_first_reset) hold(StepChannel, $bits(beat_t)'(item), text);
+      else if (item.valid !== 1'b1) refuse("the valid of a step");
       else if (text.len() == 0) cosim.step(item.tag, item.pc, item.word, cycle);
       else cosim.step_text(item.tag, item.pc, text, cycle);
       last_progress = cycle;
     endfunction
 
     function void put_value(value_t item);
-      if (item.valid !== 1'b1) refuse("the valid of a value");
+      if (awaits_first_reset) hold(ValueChannel, $bits(beat_t)'(item));
+      else if (item.valid !== 1'b1) refuse("the valid of a value");
       else if (item.kind == Reg) cosim.compare_reg(item.tag, item.index, item.data);
       else cosim.compare(item.tag, item.kind, item.data);
     endfunction
 
     function void put_beat(beat_t item);
-      if (item.valid !== 1'b1 || $isunknown(item.index)) refuse("the valid or index of a beat");
+      if (awaits_first_reset) hold(BeatChannel, item);
+      else if (item.valid !== 1'b1 || $isunknown(item.index)) refuse("the valid or index of a beat");
       else cosim.compare_beat(item.tag, item.kind, item.address, item.data, item.strobe, item.index);
     endfunction
 
     function void put_close(close_t item);
-      if (item.valid !== 1'b1 || $isunknown(item.squashed)) refuse("the valid of a close");
+      if (awaits_first_reset) hold(CloseChannel, $bits(beat_t)'(item));
+      else if (item.valid !== 1'b1 || $isunknown(item.squashed)) refuse("the valid of a close");
       else if (item.squashed) cosim.cancel(item.tag);
       else cosim.complete(item.tag);
       last_progress = cycle;
@@ -129,20 +159,78 @@ package tilecosim_if_pkg;
     function void tick(logic rst_n);
       if (finished) return;
       if (rst_n !== 1'b1) begin
-        if (was_running && rst_n !== 1'b0) refuse("the reset");
-        if (was_running) cosim.reset();
-        last_progress = cycle;
-      end else if (hang_cycles != 0 && cycle - last_progress == hang_cycles) begin
-        cosim.hang($sformatf("nothing has retired or closed for %0d cycles", hang_cycles));
+        enter_reset(rst_n);
+      end else begin
+        was_running = 1;
+        if (awaits_first_reset && cycle >= first_reset_cycles) deliver();
+        if (hang_cycles != 0 && cycle - last_progress == hang_cycles) begin
+          cosim.hang($sformatf("nothing has retired or closed for %0d cycles", hang_cycles));
+        end
       end
-      was_running = rst_n === 1'b1;
       cycle++;
+    endfunction
+
+    // The reset is 0, X or Z, at a clock edge or between two.
+    function void enter_reset(logic rst_n);
+      if (finished) return;
+      if (awaits_first_reset) begin
+        if (rst_n === 1'b0) discard_held();
+        else if (was_running) refuse("the reset");
+      end else if (was_running) begin
+        if (rst_n !== 1'b0) refuse("the reset");
+        cosim.reset();
+      end
+      was_running   = 0;
+      last_progress = cycle;
+    endfunction
+
+    // The reset has risen. That may be all that is seen of a reset which began at time 0.
+    function void leave_reset();
+      if (held.size() == 0) awaits_first_reset = 0;
+    endfunction
+
+    // Stops waiting for a first reset, and checks what was held back.
+    virtual function void deliver();
+      longint unsigned now = cycle;
+      awaits_first_reset = 0;
+      cosim.backlog = null;
+      while (held.size() != 0) begin
+        tilecosim_held_report report;
+        report = held.pop_front();
+        cycle  = report.cycle;
+        case (report.channel)
+          StepChannel:  put_step($bits(step_t)'(report.bits), report.text);
+          ValueChannel: put_value($bits(value_t)'(report.bits));
+          BeatChannel:  put_beat(report.bits);
+          default:      put_close($bits(close_t)'(report.bits));
+        endcase
+      end
+      cycle = now;
     endfunction
 
     function void finish();
       if (finished) return;
       finished = 1;
       cosim.finish();
+    endfunction
+
+    local function void hold(int channel, logic [$bits(beat_t)-1:0] bits, string text = "");
+      tilecosim_held_report report = new;
+      report.channel = channel;
+      report.bits = bits;
+      report.text = text;
+      report.cycle = cycle;
+      held.push_back(report);
+      cosim.backlog = this;
+    endfunction
+
+    local function void discard_held();
+      if (held.size() != 0) begin
+        $display("tilecosim: %0d reports from before the first reset were not checked", held.size());
+      end
+      held.delete();
+      awaits_first_reset = 0;
+      cosim.backlog = null;
     endfunction
 
     // Data may hold X, which the model judges. Control may not.

@@ -161,6 +161,32 @@ package tilecosim_pkg;
     return {quoted, "'"};
   endfunction
 
+  typedef logic [7:0] tilecosim_bytes_t[];
+  typedef byte unsigned tilecosim_two_state_bytes_t[];
+
+  // The class takes arrays and queues of `logic [7:0]`. IEEE 1800 does not assign those from or to
+  // arrays of `byte unsigned` or `bit [7:0]`, so these two copy them.
+  function automatic tilecosim_bytes_t tilecosim_from_bytes(byte unsigned bytes[]);
+    tilecosim_bytes_t copy = new[bytes.size()];
+    foreach (bytes[i]) copy[i] = bytes[i];
+    return copy;
+  endfunction
+
+  // Don't-care bits become 0.
+  function automatic tilecosim_two_state_bytes_t tilecosim_to_bytes(logic [7:0] bytes[]);
+    tilecosim_two_state_bytes_t copy = new[bytes.size()];
+    foreach (bytes[i]) copy[i] = bytes[i];
+    return copy;
+  endfunction
+
+  // Reports that a monitor holds back, until it knows whether a first reset is still to come.
+  // verilator lint_off DECLFILENAME
+  virtual class tilecosim_backlog;
+    // verilator lint_on DECLFILENAME
+    virtual function void deliver();
+    endfunction
+  endclass
+
   // One model in lock-step with one DUT. A mismatch or an error ends the simulation, unless a
   // subclass overrides on_mismatch or on_error.
   // verilator lint_off DECLFILENAME
@@ -170,6 +196,8 @@ package tilecosim_pkg;
     localparam tilecosim_u64_t RetireTag = '1;
 
     int handle;
+    // Set by a monitor while it holds reports back.
+    tilecosim_backlog backlog;
 
     // Plusargs override `options`.
     function new(string options = "", bit use_plusargs = 1);
@@ -213,24 +241,24 @@ package tilecosim_pkg;
     // Life
 
     function void reset();
-      int status = tilecosim_reset(handle);
+      int status = tilecosim_reset(up_to_date());
       check(status);
     endfunction
 
     function void fail(string message);
-      int status = tilecosim_fail(handle, message);
+      int status = tilecosim_fail(up_to_date(), message);
       check(status);
     endfunction
 
     function void hang(string message);
-      int status = tilecosim_hang(handle, message);
+      int status = tilecosim_hang(up_to_date(), message);
       check(status);
     endfunction
 
     // Writes the verdict, and prints the summary.
     function void finish();
       string message, summary;
-      int status = tilecosim_finish(handle);
+      int status = tilecosim_finish(up_to_date());
       message = tilecosim_message();
       get("summary", summary);
       $display("tilecosim: %s", summary);
@@ -240,13 +268,13 @@ package tilecosim_pkg;
     endfunction
 
     function void close();
-      int status = tilecosim_close(handle);
+      int status = tilecosim_close(up_to_date());
       check(status);
     endfunction
 
     // The value of "verdict", "steps", "mismatches", "checking", "summary", an option or a setting.
     function void get(string name, output string value);
-      int status = tilecosim_get(handle, name, value);
+      int status = tilecosim_get(up_to_date(), name, value);
       check(status);
     endfunction
 
@@ -257,7 +285,7 @@ package tilecosim_pkg;
       int status;
       if ($isunknown({tag, pc})) refuse_unknown("the tag or pc of a step");
       if ($isunknown(word)) refuse_unknown("the word of a step");
-      status = tilecosim_step(handle, tag, pc, word, cycle);
+      status = tilecosim_step(up_to_date(), tag, pc, word, cycle);
       check(status);
     endfunction
 
@@ -265,7 +293,7 @@ package tilecosim_pkg;
                             tilecosim_u64_t cycle = 0);
       int status;
       if ($isunknown({tag, pc})) refuse_unknown("the tag or pc of a step");
-      status = tilecosim_step_text(handle, tag, pc, text, cycle);
+      status = tilecosim_step_text(up_to_date(), tag, pc, text, cycle);
       check(status);
     endfunction
 
@@ -290,7 +318,7 @@ package tilecosim_pkg;
       int status;
       tilecosim_u64_t unknown = unknown_bits(value);
       if ($isunknown({tag, number})) refuse_unknown("the tag or number of a register write");
-      status = tilecosim_compare_reg(handle, tag, number, value, unknown);
+      status = tilecosim_compare_reg(up_to_date(), tag, number, value, unknown);
       check(status);
     endfunction
 
@@ -299,7 +327,7 @@ package tilecosim_pkg;
       int status;
       tilecosim_u64_t unknown = unknown_bits(value);
       if ($isunknown(tag)) refuse_unknown("the tag of a value");
-      status = tilecosim_compare(handle, tag, field, value, unknown);
+      status = tilecosim_compare(up_to_date(), tag, field, value, unknown);
       check(status);
     endfunction
 
@@ -314,7 +342,7 @@ package tilecosim_pkg;
       if ($isunknown({tag, address, strobe})) begin
         refuse_unknown("the tag, address or strobe of a beat");
       end
-      status = tilecosim_compare_beat(handle, tag, channel, index, address, strobe, data, unknown);
+      status = tilecosim_compare_beat(up_to_date(), tag, channel, index, address, strobe, data, unknown);
       check(status);
     endfunction
 
@@ -330,7 +358,7 @@ package tilecosim_pkg;
           inverse[8*i+:8] = ~bytes[first+i];
         end
         status = tilecosim_compare_bulk(
-            handle, tag, channel, index, address + 64'(first), length, data, ~(data | inverse));
+            up_to_date(), tag, channel, index, address + 64'(first), length, data, ~(data | inverse));
         check(status);
       end
     endfunction
@@ -338,14 +366,14 @@ package tilecosim_pkg;
     function void complete(logic [63:0] tag);
       int status;
       if ($isunknown(tag)) refuse_unknown("a completed tag");
-      status = tilecosim_complete(handle, tag);
+      status = tilecosim_complete(up_to_date(), tag);
       check(status);
     endfunction
 
     function void cancel(logic [63:0] tag);
       int status;
       if ($isunknown(tag)) refuse_unknown("a cancelled tag");
-      status = tilecosim_cancel(handle, tag);
+      status = tilecosim_cancel(up_to_date(), tag);
       check(status);
     endfunction
 
@@ -353,7 +381,7 @@ package tilecosim_pkg;
 
     function void predict(tilecosim_u64_t tag, int field, output bit present,
                           output tilecosim_u64_t value, output tilecosim_u64_t unknown);
-      int status = tilecosim_predict(handle, tag, field, value, unknown);
+      int status = tilecosim_predict(up_to_date(), tag, field, value, unknown);
       present = status == TILECOSIM_OK;
       check(status);
     endfunction
@@ -361,7 +389,7 @@ package tilecosim_pkg;
     function void predict_reg(tilecosim_u64_t tag, int unsigned nth, output bit present,
                               output int unsigned number, output tilecosim_u64_t value,
                               output tilecosim_u64_t unknown);
-      int status = tilecosim_predict_reg(handle, tag, nth, number, value, unknown);
+      int status = tilecosim_predict_reg(up_to_date(), tag, nth, number, value, unknown);
       present = status == TILECOSIM_OK;
       check(status);
     endfunction
@@ -377,7 +405,7 @@ package tilecosim_pkg;
         int unsigned length;
         tilecosim_bulk_t data, unknown;
         status = tilecosim_predict_bulk(
-            handle, tag, channel, index, nth, address, length, data, unknown);
+            up_to_date(), tag, channel, index, nth, address, length, data, unknown);
         for (int i = 0; i < length; i++) bytes[address+64'(i)] = {unknown[8*i+:8], data[8*i+:8]};
       end
       check(status);
@@ -388,7 +416,7 @@ package tilecosim_pkg;
     // `format` is "elf", "asm", "readmemh" or "raw", or empty to go by the file. The last two are
     // placed at `address`.
     function void load(string path, string format = "", tilecosim_u64_t address = 0);
-      int status = tilecosim_load(handle, path, format, address);
+      int status = tilecosim_load(up_to_date(), path, format, address);
       check(status);
     endfunction
 
@@ -402,18 +430,18 @@ package tilecosim_pkg;
     endfunction
 
     function void write_reg(string name, tilecosim_u64_t value);
-      int status = tilecosim_write_reg(handle, name, value);
+      int status = tilecosim_write_reg(up_to_date(), name, value);
       check(status);
     endfunction
 
     function void read_reg(string name, output tilecosim_u64_t value);
-      int status = tilecosim_read_reg(handle, name, value);
+      int status = tilecosim_read_reg(up_to_date(), name, value);
       check(status);
     endfunction
 
     // `shape` is, for example, "type=FP16 rows=16 cols=16".
     function void create_tile(string name, string shape);
-      int status = tilecosim_create_tile(handle, name, shape);
+      int status = tilecosim_create_tile(up_to_date(), name, shape);
       check(status);
     endfunction
 
@@ -424,24 +452,30 @@ package tilecosim_pkg;
     // Makes `bytes` the whole tile. Don't-care bits read as X.
     function void read_tile(string name, output logic [7:0] bytes[]);
       int unsigned size;
-      int status = tilecosim_tile_size(handle, name, size);
+      int status = tilecosim_tile_size(up_to_date(), name, size);
       check(status);
       read_bytes(name, 0, size, bytes);
     endfunction
 
     function void volatile_memory(tilecosim_u64_t first, tilecosim_u64_t last);
-      int status = tilecosim_volatile_memory(handle, first, last);
+      int status = tilecosim_volatile_memory(up_to_date(), first, last);
       check(status);
     endfunction
 
     function void volatile_reg(string name);
-      int status = tilecosim_volatile_reg(handle, name);
+      int status = tilecosim_volatile_reg(up_to_date(), name);
       check(status);
     endfunction
 
     function void inject_trap(tilecosim_u64_t cause, tilecosim_u64_t argument = 0);
-      int status = tilecosim_inject_trap(handle, cause, argument);
+      int status = tilecosim_inject_trap(up_to_date(), cause, argument);
       check(status);
+    endfunction
+
+    // The handle, once the model has had every report that came before this call.
+    local function int up_to_date();
+      if (backlog != null) backlog.deliver();
+      return handle;
     endfunction
 
     // Memory, or the tile that `name` gives.
@@ -452,8 +486,8 @@ package tilecosim_pkg;
         int length = piece(bytes.size(), first);
         tilecosim_bulk_t data = '0;
         for (int i = 0; i < length; i++) data[8*i+:8] = bytes[first+i];
-        if (name == "") status = tilecosim_write_memory(handle, address + 64'(first), length, data);
-        else status = tilecosim_write_tile(handle, name, address + 64'(first), length, data);
+        if (name == "") status = tilecosim_write_memory(up_to_date(), address + 64'(first), length, data);
+        else status = tilecosim_write_tile(up_to_date(), name, address + 64'(first), length, data);
         check(status);
       end
     endfunction
@@ -466,8 +500,8 @@ package tilecosim_pkg;
         int length = piece(size, first);
         tilecosim_u64_t at = address + 64'(first);
         tilecosim_bulk_t data, unknown;
-        if (name == "") status = tilecosim_read_memory(handle, at, length, data, unknown);
-        else status = tilecosim_read_tile(handle, name, at, length, data, unknown);
+        if (name == "") status = tilecosim_read_memory(up_to_date(), at, length, data, unknown);
+        else status = tilecosim_read_tile(up_to_date(), name, at, length, data, unknown);
         check(status);
         for (int i = 0; i < length; i++) bytes[first+i] = data[8*i+:8] ^ (unknown[8*i+:8] & 8'hxx);
       end

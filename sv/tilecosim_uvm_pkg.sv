@@ -56,12 +56,17 @@ package tilecosim_uvm_pkg;
     uvm_analysis_port #(tilecosim_item) items;
     // The level of rst_n, at the end of every cycle.
     uvm_analysis_port #(logic) ticks;
+    // The level of rst_n, whenever it changes.
+    uvm_analysis_port #(logic) resets;
     bus_t bus;
+    // The configuration database's "async_reset": 0 for a DUT that sees its reset only at clock edges.
+    bit async_reset = 1;
 
     function new(string name, uvm_component parent);
       super.new(name, parent);
       items = new("items", this);
       ticks = new("ticks", this);
+      resets = new("resets", this);
     endfunction
 
     virtual function void build_phase(uvm_phase phase);
@@ -69,14 +74,21 @@ package tilecosim_uvm_pkg;
       if (!uvm_config_db#(bus_t)::get(this, "", "bus", bus)) begin
         `uvm_fatal("TILECOSIM", "the configuration database has no `bus` for this monitor")
       end
+      void'(uvm_config_db#(bit)::get(this, "", "async_reset", async_reset));
     endfunction
 
     virtual task run_phase(uvm_phase phase);
-      forever begin
-        @(posedge bus.clk);
-        if (bus.rst_n === 1'b1) sample();
-        ticks.write(bus.rst_n);
-      end
+      fork
+        forever begin
+          @(posedge bus.clk);
+          if (bus.rst_n === 1'b1) sample();
+          ticks.write(bus.rst_n);
+        end
+        while (async_reset) begin
+          @(bus.rst_n);
+          if ($realtime > 0) resets.write(bus.rst_n);
+        end
+      join
     endtask
 
     protected function void sample();
@@ -117,6 +129,7 @@ package tilecosim_uvm_pkg;
   endclass
 
   `uvm_analysis_imp_decl(_tick)
+  `uvm_analysis_imp_decl(_reset)
 
   // Checks the items that it is sent, and gives the verdict in the check phase. Its options are the
   // string "options" of the configuration database, then the +tilecosim_NAME=VALUE plusargs.
@@ -126,25 +139,35 @@ package tilecosim_uvm_pkg;
     uvm_analysis_imp #(tilecosim_item, tilecosim_scoreboard) items;
     // Optional. It gives the cycle count, the hang limit and reset.
     uvm_analysis_imp_tick #(logic, tilecosim_scoreboard) ticks;
+    // Optional. It gives the resets that come and go between two clock edges.
+    uvm_analysis_imp_reset #(logic, tilecosim_scoreboard) resets;
     // Open from the build phase. Use it to load the model.
     tilecosim_uvm_model cosim;
     protected tilecosim_feed feed;
+    local bit has_ticks = 0;
+    local realtime first_item_at = -1;
 
     function new(string name, uvm_component parent);
       super.new(name, parent);
       items = new("items", this);
       ticks = new("ticks", this);
+      resets = new("resets", this);
     endfunction
 
     virtual function void build_phase(uvm_phase phase);
       string options = "";
+      int unsigned first_reset_cycles = TilecosimFirstResetCycles;
       super.build_phase(phase);
       void'(uvm_config_db#(string)::get(this, "", "options", options));
+      void'(uvm_config_db#(int unsigned)::get(this, "", "first_reset_cycles", first_reset_cycles));
       cosim = new(options, this);
-      feed  = new(cosim);
+      feed  = new(cosim, first_reset_cycles);
     endfunction
 
     virtual function void write(tilecosim_item item);
+      // A scoreboard that gets no ticks never sees a reset, so it must not wait for one.
+      if (first_item_at < 0) first_item_at = $realtime;
+      if (!has_ticks && $realtime > first_item_at) feed.deliver();
       foreach (item.steps[i]) feed.put_step(item.steps[i], i < item.texts.size() ? item.texts[i] : "");
       foreach (item.values[i]) feed.put_value(item.values[i]);
       foreach (item.beats[i]) feed.put_beat(item.beats[i]);
@@ -152,7 +175,13 @@ package tilecosim_uvm_pkg;
     endfunction
 
     virtual function void write_tick(logic rst_n);
+      has_ticks = 1;
       feed.tick(rst_n);
+    endfunction
+
+    virtual function void write_reset(logic rst_n);
+      if (rst_n === 1'b1) feed.leave_reset();
+      else feed.enter_reset(rst_n);
     endfunction
 
     virtual function void check_phase(uvm_phase phase);

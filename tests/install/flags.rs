@@ -31,10 +31,9 @@ fn each_row_of_the_manual_is_printed() {
         let words = cells[4].replace("LIB", &format!("{prefix}/lib"));
         let words = words.replace("FILES", &files.join(" "));
         let expected = words.replace("FILE...", &files.join(" -svlog ")) + "\n";
-        assert_eq!(
-            reader.run(&format!("p/bin/tilecosim flags {} {}", cells[1], cells[2])),
-            expected
-        );
+        let printed = reader.run(&format!("p/bin/tilecosim flags {} {}", cells[1], cells[2]));
+        assert_eq!(printed.contains(" -v "), cells[1] == "verilator");
+        assert_eq!(printed.replace(" -v ", " "), expected);
     }
 }
 

@@ -7,6 +7,7 @@ mod demo;
 #[path = "../common/page.rs"]
 mod fenced;
 mod monitor;
+mod resets;
 mod uvm;
 
 use std::fs;

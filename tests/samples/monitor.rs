@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 
 use crate::{CLI, Run, bench};
 
-fn command(folder: &str, plusargs: &str) -> Command {
+pub fn command_of(name: &str, folder: &str, plusargs: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", "ulimit -c 0; exec \"$@\"", "sh"]).arg(bench("monitor"));
+    command.args(["-c", "ulimit -c 0; exec \"$@\"", "sh"]).arg(bench(name));
     command.args([&format!("+tilecosim_out={folder}"), "+tilecosim_trace=yes"]);
     command.args(plusargs.split_whitespace());
     command
 }
 
 fn run(plusargs: &str) -> Run {
-    Run::of(|folder| command(folder, plusargs))
+    Run::of(|folder| command_of("monitor", folder, plusargs))
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_failure_that_the_simulator_swallows_is_still_a_failure() {
 #[ignore = "make test-samples"]
 fn a_killed_run_is_unfinished() {
     let folder = tempfile::tempdir().unwrap();
-    let mut endless = command(folder.path().to_str().unwrap(), "+case=endless");
+    let mut endless = command_of("monitor", folder.path().to_str().unwrap(), "+case=endless");
     let mut child = endless.stdout(Stdio::null()).spawn().unwrap();
     let (trace, start) = (folder.path().join("trace.jsonl"), Instant::now());
     let has_steps = |file| BufReader::new(file).lines().nth(10).is_some();

@@ -33,6 +33,7 @@ module tile_uvm_tb;
     virtual function void connect_phase(uvm_phase phase);
       monitor.items.connect(scoreboard.items);
       monitor.ticks.connect(scoreboard.ticks);
+      monitor.resets.connect(scoreboard.resets);
     endfunction
 
     virtual task run_phase(uvm_phase phase);

@@ -65,7 +65,12 @@ impl Simulator {
             Self::Vcs => ["-sverilog"].into_iter().chain(files).collect(),
             Self::Xsim if alone => ["-sv"].into_iter().chain(files).collect(),
             Self::Xsim => files.flat_map(|file| ["-svlog", file]).collect(),
-            Self::Verilator | Self::Xcelium | Self::Questa => files.collect(),
+            // As library files, modules that the bench does not use are not taken for tops.
+            Self::Verilator => {
+                let library = |file: &str| file.ends_with("_checker.sv").then_some("-v");
+                files.flat_map(|file| library(file).into_iter().chain([file])).collect()
+            }
+            Self::Xcelium | Self::Questa => files.collect(),
         }
     }
 
