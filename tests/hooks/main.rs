@@ -12,4 +12,5 @@ mod header;
 mod model;
 mod native;
 mod order;
+mod released;
 mod shuffled;

@@ -1,5 +1,6 @@
 //! The libraries from plain C and from SystemVerilog. `VERILATOR` names the simulator.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,12 +8,12 @@ use std::process::Command;
 use crate::bench::{json, json_lines};
 
 /// Where cargo put the libraries that this test was built with.
-fn libraries() -> PathBuf {
+pub fn libraries() -> PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().into()
 }
 
 #[track_caller]
-fn output(command: &mut Command) -> String {
+pub fn output(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|cause| panic!("{command:?}: {cause}"));
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{command:?}: {}\n{text}", output.status);
@@ -20,12 +21,18 @@ fn output(command: &mut Command) -> String {
 }
 
 /// Builds a C program and runs it in a new folder. The library itself must print nothing.
-fn run_c(source: &str, shared: bool) -> tempfile::TempDir {
+pub fn run_c(source: &str, shared: bool) -> tempfile::TempDir {
+    run_c_with("include", source, shared)
+}
+
+/// The same, with the header that is in the folder `include`.
+pub fn run_c_with(include: &str, source: &str, shared: bool) -> tempfile::TempDir {
     let (folder, libraries) = (tempfile::tempdir().unwrap(), libraries());
     let program = folder.path().join("program");
     let mut cc = Command::new("cc");
-    cc.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Iinclude", source, "-o"]);
+    cc.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-I", include, source, "-o"]);
     cc.arg(&program).arg(libraries.join(if shared { "libtilecosim.so" } else { "libtilecosim.a" }));
+    cc.arg(format!("-Wl,-rpath,{}", libraries.display()));
     output(cc.args(["-lpthread", "-ldl", "-lm"]));
     assert_eq!(output(Command::new(program).current_dir(&folder)), "");
     folder
@@ -58,15 +65,31 @@ fn the_callers_floating_point_environment_changes_nothing() {
     run_c("tests/hooks/c/environment.c", true);
 }
 
-fn verilator(folder: &Path) -> Command {
+const PACKAGE_BENCH: [&str; 2] = ["sv/tilecosim_pkg.sv", "tests/hooks/sv/package_tb.sv"];
+
+fn verilator_of(folder: &Path, top: &str, sources: &[impl AsRef<OsStr>]) -> Command {
     let mut command = Command::new(std::env::var("VERILATOR").unwrap_or("verilator".into()));
-    command.arg("--Mdir").arg(folder).args(["--prefix", "Vtop", "--top-module", "package_tb"]);
-    command.args(["sv/tilecosim_pkg.sv", "tests/hooks/sv/package_tb.sv"]);
+    command.arg("--Mdir").arg(folder).args(["--prefix", "Vtop", "--top-module", top]).args(sources);
     command
 }
 
+fn verilator(folder: &Path) -> Command {
+    verilator_of(folder, "package_tb", &PACKAGE_BENCH)
+}
+
+/// Builds a bench in `folder`, and gives its executable.
+pub fn build_bench(folder: &Path, top: &str, sources: &[impl AsRef<OsStr>]) -> PathBuf {
+    let mut translate = verilator_of(folder, top, sources);
+    translate.args(["--cc", "--exe", "--main", "--timing"]);
+    output(translate.arg(libraries().join("libtilecosim.a")));
+    let tools = ["CXX=c++", "LINK=c++", "AR=ar", "OPT_FAST=-O0", "OPT_GLOBAL=-O0"];
+    let mut make = Command::new("make");
+    output(make.env_remove("MAKEFLAGS").arg("-C").arg(folder).args(["-f", "Vtop.mk"]).args(tools));
+    folder.join("Vtop")
+}
+
 /// The names that follow `tilecosim_` and precede `(`.
-fn functions(header: &str) -> Vec<&str> {
+pub fn functions(header: &str) -> Vec<&str> {
     let lines = header.lines().filter(|line| !line.trim_start().starts_with("//"));
     let names = lines.filter_map(|line| Some(line.split_once("tilecosim_")?.1.split_once('(')?.0));
     let mut names: Vec<_> = names.collect();
@@ -108,19 +131,9 @@ fn the_systemverilog_imports_are_the_headers_functions() {
 #[test]
 fn the_systemverilog_class_chunks_arrays_and_reaches_every_hook() {
     let folder = tempfile::tempdir().unwrap();
-    let library = libraries().join("libtilecosim.a");
-    output(verilator(folder.path()).args(["--cc", "--exe", "--main", "--timing"]).arg(library));
-    let tools = ["CXX=c++", "LINK=c++", "AR=ar", "OPT_FAST=-O0", "OPT_GLOBAL=-O0"];
-    output(
-        Command::new("make")
-            .env_remove("MAKEFLAGS")
-            .arg("-C")
-            .arg(folder.path())
-            .args(["-f", "Vtop.mk"])
-            .args(tools),
-    );
+    let program = build_bench(folder.path(), "package_tb", &PACKAGE_BENCH);
     let run = |plusarg: &str| {
-        let mut bench = Command::new(folder.path().join("Vtop"));
+        let mut bench = Command::new(&program);
         bench.current_dir(&folder).arg(plusarg);
         bench
     };
