@@ -59,12 +59,12 @@ fn lane(
     outputs: (Out<c_ulonglong>, Out<c_uint>),
 ) -> Result<c_int> {
     revision(settings)?;
-    match question.answer(&settings.numeric) {
+    match settings.answer(&question) {
         Ok(Flagged { value, flags }) => {
             outputs.1.offer(flags.bits().into());
             outputs.0.set(value).map(|()| TILECOSIM_OK)
         }
-        Err(why) => Ok(tell(TILECOSIM_ABSENT, why)),
+        Err(why) => Ok(tell(TILECOSIM_ABSENT, &why)),
     }
 }
 

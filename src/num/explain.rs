@@ -1,7 +1,7 @@
 //! One rounding in words: the exact value, its two neighbours, and why one of them won.
 
 use super::round::{Cut, HALF};
-use super::{Action, DType, Env, Exact, Flagged, Flags, Op, Policy, Question, Rounding, Value};
+use super::{Action, DType, Env, Exact, Flagged, Flags, Op, Question, Rounding, Value};
 use super::{show, show_exact, unpack};
 
 /// The significant digits shown of a value before rounding. Quotients and roots have no more.
@@ -12,15 +12,16 @@ fn element(dtype: DType, bits: u64) -> String {
 }
 
 impl Question {
-    /// How the answer came about, as labelled lines.
-    pub fn explain(&self, policy: &Policy) -> Vec<(&'static str, String)> {
-        let (dtype, env) = (self.dtype, &self.env(policy));
-        let operands = self.operands[..self.arity()].iter();
+    /// How the answer came about in `env`, or why there is none, as labelled lines.
+    pub fn explain(&self, env: Result<Env, String>) -> Vec<(&'static str, String)> {
+        let dtype = self.dtype;
+        let operands = self.used_operands().iter();
         let mut lines: Vec<_> = operands.map(|&bits| ("operand", element(dtype, bits))).collect();
-        let answer = match self.answer(policy) {
-            Ok(answer) => answer,
-            Err(cause) => return [lines, vec![("why", cause.into())]].concat(),
+        let env = &match env {
+            Ok(env) => env,
+            Err(cause) => return [lines, vec![("why", cause)]].concat(),
         };
+        let answer = self.compute(env);
         if let Some(dst) = self.result_type() {
             let value = match self.action {
                 Action::Convert(_) => env.operand(dtype, self.operands[0]),

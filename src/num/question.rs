@@ -1,6 +1,6 @@
 //! One conversion or operation with its operands: what `eval` and the stateless hooks ask.
 
-use super::{DType, Env, Flagged, Flags, Op, Policy, Rounding, Value};
+use super::{DType, Env, Flagged, Flags, Op, Rounding, Value};
 use crate::base::text::{quoted, same_name};
 use crate::{Error, Result};
 
@@ -22,13 +22,6 @@ pub struct Question {
     pub rounding: Option<Rounding>,
     pub saturate: bool,
     pub operands: [u64; 3],
-}
-
-impl Rounding {
-    /// What RMode NONE means for a result of `dst` from operands of `src`.
-    pub const fn default_for(src: DType, dst: DType) -> Self {
-        if src.is_float() && !dst.is_float() { Self::Rtz } else { Self::Rne }
-    }
 }
 
 impl Question {
@@ -67,11 +60,16 @@ impl Question {
         }
     }
 
-    pub(super) fn arity(&self) -> usize {
+    fn arity(&self) -> usize {
         match self.action {
             Action::Convert(_) => 1,
             Action::Compute(op) => op.arity(),
         }
+    }
+
+    /// The operands that its action reads.
+    pub fn used_operands(&self) -> &[u64] {
+        &self.operands[..self.arity()]
     }
 
     /// The type of the result, unless it is a comparison's one bit.
@@ -82,33 +80,11 @@ impl Question {
         }
     }
 
-    pub(super) fn env(&self, policy: &Policy) -> Env {
-        let default = Rounding::default_for(self.dtype, self.result_type().unwrap_or(self.dtype));
-        Env { policy: *policy, ..Env::new(self.rounding.unwrap_or(default), self.saturate) }
-    }
-
-    /// The result, or why the ISA rejects the question.
-    pub fn answer(&self, policy: &Policy) -> Result<Flagged, &'static str> {
-        let (dtype, env) = (self.dtype, &self.env(policy));
-        if !self.operands[..self.arity()].iter().all(|&bits| policy.accepts(dtype, bits)) {
-            return Err("an operand has a set bit in its padding (setting stray_bits)");
-        }
+    /// The result in `env`. A target's catalogue decides on that, and on whether it is legal.
+    pub fn compute(&self, env: &Env) -> Flagged {
         match self.action {
-            Action::Convert(dst) if !policy.converts(dtype, dst) => {
-                Err("only FP32, FP16 and BF16 convert to E8M0 (setting other_to_e8m0)")
-            }
-            Action::Convert(dst) => Ok(super::convert(dtype, dst, self.operands[0], env)),
-            Action::Compute(op) if !op.supports(dtype) => Err("the operation needs a float type"),
-            Action::Compute(op) => Ok(super::compute(op, dtype, self.operands, env)),
-        }
-    }
-
-    /// The answer as `OUT FLAGS` in hex, or `illegal`.
-    pub fn reply(&self, policy: &Policy) -> String {
-        let digits = self.result_type().map_or(1, |dtype| dtype.bits() as usize / 4);
-        match self.answer(policy) {
-            Ok(Flagged { value, flags }) => format!("{value:0digits$x} {:02x}", flags.bits()),
-            Err(_) => "illegal".into(),
+            Action::Convert(dst) => super::convert(self.dtype, dst, self.operands[0], env),
+            Action::Compute(op) => super::compute(op, self.dtype, self.operands, env),
         }
     }
 }

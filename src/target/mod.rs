@@ -3,11 +3,13 @@
 pub mod block_isa;
 pub mod c220;
 pub mod ending;
+mod lane_function;
 mod machine;
 mod model;
 mod notation;
 mod runner;
 
+pub use lane_function::LaneFunction;
 pub use machine::Machine;
 pub use model::{Input, Model, take_block};
 pub use notation::machine;

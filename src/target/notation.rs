@@ -113,7 +113,7 @@ impl Settings {
     pub fn eval(&self, line: &str) -> Result<String> {
         match self.isa {
             Isa::C220 => crate::target::c220::eval(self, line),
-            _ => Ok(crate::num::Question::parse(line)?.reply(&self.numeric)),
+            _ => Ok(self.reply(&crate::num::Question::parse(line)?)),
         }
     }
 }

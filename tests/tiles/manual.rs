@@ -5,18 +5,18 @@ use tilecosim::base::setting::Group;
 use tilecosim::isa::{self, Revision};
 use tilecosim::num::DType;
 use tilecosim::settings::{LinxTileChoices, PtoTileChoices, TileChoices};
-use tilecosim::target::block_isa::tile::row::SIXTEEN;
-use tilecosim::target::block_isa::tile::{Fields, Row, table};
+use tilecosim::target::block_isa::tile::catalogue::types::ARITHMETIC_TYPES;
+use tilecosim::target::block_isa::tile::{Entry, Fields};
 
 use crate::bench::*;
 
 const PTO_PAGE: &str = include_str!("../../docs/targets/tiles.md");
 const LINX_PAGE: &str = include_str!("../../docs/targets/linx-tiles.md");
 
-/// The operations of a revision as assembly spells them, with their rows.
-fn operations(revision: Revision) -> Vec<(String, &'static Row)> {
+/// The operations of a revision as assembly spells them, with their entries.
+fn operations(revision: Revision) -> Vec<(String, &'static Entry)> {
     let present = isa::operations().iter().filter(|operation| operation.is_in(revision));
-    present.map(|it| (it.spelling(), table::find(revision, it.name).expect(it.name))).collect()
+    present.map(|it| (it.spelling(), Entry::find(revision, it.name).expect(it.name))).collect()
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn type_list(types: &[DType]) -> String {
     };
     match types.len() {
         25 => "all".into(),
-        16 if SIXTEEN.iter().all(|dtype| types.contains(dtype)) => "arithmetic".into(),
+        16 if ARITHMETIC_TYPES.iter().all(|dtype| types.contains(dtype)) => "arithmetic".into(),
         17.. => format!("all but {}", names(false)),
         _ => names(true),
     }
@@ -104,10 +104,10 @@ fn field_list(fields: Fields) -> String {
 }
 
 /// The body of a page's table: one line for all operations that have the same columns.
-fn type_table(revision: Revision, columns: impl Fn(&Row) -> String) -> String {
+fn type_table(revision: Revision, columns: impl Fn(&Entry) -> String) -> String {
     let mut lines = Vec::<(Vec<String>, String)>::new();
-    for (name, row) in operations(revision) {
-        let columns = format!("{} | {}", field_list(row.fields), columns(row));
+    for (name, entry) in operations(revision) {
+        let columns = format!("{} | {}", field_list(entry.fields), columns(entry));
         match lines.iter_mut().find(|line| line.1 == columns) {
             Some(line) => line.0.push(name),
             None => lines.push((vec![name], columns)),
@@ -118,11 +118,11 @@ fn type_table(revision: Revision, columns: impl Fn(&Row) -> String) -> String {
 
 #[test]
 fn the_manual_lists_the_fields_and_types_of_every_operation() {
-    let pto = type_table(Revision::Pto0583, |row| {
-        let [contract, asl] = [row.types, row.asl_types].map(type_list);
+    let pto = type_table(Revision::Pto0583, |entry| {
+        let [contract, asl] = [entry.contract_types, entry.asl_types].map(type_list);
         format!("{contract} | {}", if asl == contract { "the same" } else { &asl })
     });
-    let linx = type_table(Revision::Linx056, |row| type_list(row.linx_types));
+    let linx = type_table(Revision::Linx056, |entry| type_list(entry.linx_types));
     let has = |page: &str, table| page.contains(&format!("---|\n{table}\n"));
     assert!(has(PTO_PAGE, &pto) && has(LINX_PAGE, &linx), "the tables are now:\n{pto}\n{linx}");
 }

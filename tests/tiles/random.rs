@@ -10,7 +10,7 @@ use tilecosim::data::tile::Storage::{Dn, M16, Nd, Nz};
 use tilecosim::data::tile::{Shape, Tile};
 use tilecosim::isa::{self, TileOperation};
 use tilecosim::num::DType::{self, *};
-use tilecosim::target::block_isa::tile::table;
+use tilecosim::target::block_isa::tile::Entry;
 
 use crate::bench::*;
 use crate::layouts;
@@ -29,13 +29,13 @@ fn odd_tile(random: &mut Random, dtype: DType) -> Arc<Tile> {
 /// Runs a block that is close to legal, on fresh operands, now and then with a bit flipped.
 fn attempt(bench: &mut Bench, random: &mut Random, operation: &TileOperation) -> bool {
     let linx = bench.isa == Isa::Linx;
-    let row = table::find(bench.isa.revision().unwrap(), operation.name).unwrap();
-    let dtype = random.pick(if linx { row.linx_types } else { row.asl_types });
+    let entry = Entry::find(bench.isa.revision().unwrap(), operation.name).unwrap();
+    let dtype = random.pick(if linx { entry.linx_types } else { entry.asl_types });
     let cols = random.pick(&[1, 1, 2, 16, 32, if linx { 24 } else { 8 }]);
     let dims = [1 + random.below(cols as u64) as usize, random.pick(&[1, 1, 2, 4]), cols];
     let size = random.pick(&[128, 512, 1024]);
     let (sources, results) =
-        row.tiles.unwrap_or((random.below(3) as usize, random.below(2) as usize));
+        entry.tiles.unwrap_or((random.below(3) as usize, random.below(2) as usize));
 
     for _ in 0..sources {
         let dtype = if random.below(6) == 0 { random.pick(&[U32, S64, U8]) } else { dtype };
@@ -71,12 +71,13 @@ fn attempt(bench: &mut Bench, random: &mut Random, operation: &TileOperation) ->
         block = block.datr(&operands[random.below(3) as usize]);
     }
     let scalars = [(); 2].map(|()| random.pick(&[0, 1, 8, 64, OUT, u64::MAX - 7, 1 << 63]));
-    block =
-        block.dims(&dims[..random.pick(&[0, 2, 3, 3, 3])]).scalars(&scalars[..row.scalars.min(2)]);
+    block = block
+        .dims(&dims[..random.pick(&[0, 2, 3, 3, 3])])
+        .scalars(&scalars[..entry.scalars.min(2)]);
     for _ in 0..results {
         block = block.to(if linx && random.below(9) == 0 { "acc" } else { "u" }, size);
     }
-    if row.shared && random.below(3) > 0 {
+    if entry.shared && random.below(3) > 0 {
         block = block.mask(random.pick(&["1111", "1111", "1100", "0001"]));
         let id = random.pick(&[0, 0, 1, 255]);
         block =

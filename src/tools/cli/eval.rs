@@ -63,8 +63,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
 
 fn answer(args: &Args, settings: &Settings, line: &str) -> Result<String> {
     let reply = settings.eval(line)?;
-    let steps =
-        if args.explain { Question::parse(line)?.explain(&settings.numeric) } else { vec![] };
+    let steps = if args.explain { settings.explain(&Question::parse(line)?) } else { vec![] };
     if !args.json {
         return Ok(steps
             .iter()

@@ -65,6 +65,11 @@ impl Storage {
     pub fn is_cube(self) -> bool {
         matches!(self, Self::M32 | Self::M16 | Self::N8)
     }
+
+    /// Whether those layouts can hold elements of `dtype`.
+    pub fn cube_holds(dtype: DType) -> bool {
+        dtype != DType::HiF4X2 && dtype.bits() < 64
+    }
 }
 
 impl Shape {
@@ -87,7 +92,7 @@ impl Shape {
         valid_cols: u32,
         capacity: usize,
     ) -> Result<Self, String> {
-        if dtype == DType::HiF4X2 || dtype.bits() == 64 {
+        if !Storage::cube_holds(dtype) {
             return Err(format!("the CUBE_{storage} layout cannot hold {dtype}"));
         }
         if ![valid_rows, valid_cols].iter().all(|side| (1..=0xffff).contains(side)) {

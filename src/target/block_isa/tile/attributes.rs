@@ -76,6 +76,11 @@ pub struct FixedPoint {
 }
 
 impl FixedPoint {
+    /// Whether D is the sums as they are.
+    pub fn keeps_sums(&self) -> bool {
+        self.pre_quant_mode == 0 && self.relu_mode == 0
+    }
+
     /// The rule that the fields break together, if any (`BundleFPATRFieldsLegal`).
     pub(super) fn check(&self) -> Result<(), String> {
         if self.row_max_init && !self.row_max {

@@ -4,11 +4,11 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::{Attributes, FixedPoint, Packed, Profile, View, illegal};
+use super::{Attributes, Entry, FixedPoint, Packed, Profile, Resolved, View, illegal};
 use crate::data::Bits;
 use crate::data::memory::Memory;
 use crate::data::tile::{Layout, Shape, Tile};
-use crate::num::DType;
+use crate::num::{DType, Env};
 use crate::settings::{PadExtremes, Settings};
 use crate::target::block_isa::{FaultKind, Stop};
 
@@ -20,7 +20,7 @@ pub const ALL_PES: u8 = 0xf;
 pub struct Source {
     /// Its name before the step, such as `t#2`.
     pub name: &'static str,
-    /// Under `plain_bytes`, its shape is only what its producer's header said.
+    /// Where tiles do not keep their shape, this one is only what its producer's header said.
     pub tile: Arc<Tile>,
     /// The PEs that hold it.
     pub pes: u8,
@@ -92,11 +92,11 @@ impl Display for Region {
     }
 }
 
-/// A block about to commit. The driver has checked all that its [`Row`](super::Row) states, and
-/// puts the operation's name in front of every message.
+/// A block about to commit. The driver has checked all that its [`Entry`] states, and puts
+/// the operation's name in front of every message.
 #[derive(Clone, Debug)]
 pub struct Block<'a> {
-    pub name: &'static str,
+    pub entry: &'static Entry,
     pub profile: &'static Profile,
     pub settings: &'a Settings,
     pub memory: &'a Memory,
@@ -104,6 +104,8 @@ pub struct Block<'a> {
     pub dtype: DType,
     pub attributes: Attributes,
     pub fixed_point: Option<FixedPoint>,
+    /// What the catalogue makes of the three fields above.
+    pub resolved: Resolved,
     /// LB0, LB1 and LB2, where the header sets them.
     pub dims: [Option<u32>; 3],
     /// The register numbers of B.IOR's three sources, if the block has one.
@@ -124,6 +126,11 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
+    /// The numeric environment of its lanes.
+    pub fn env(&self) -> Env {
+        self.resolved.env(self.settings)
+    }
+
     /// Faults unless the block has this many local sources and destinations.
     pub fn expect_tiles(&self, sources: usize, destinations: usize) -> Result<(), Stop> {
         let found = (self.sources.len(), self.destinations.len());
@@ -179,7 +186,7 @@ impl Block<'_> {
     /// LB0 to LB2 as a region. LB1 defaults to 1 and LB2 to LB0, which PTO requires and LinxISA
     /// takes as 1. None may be zero.
     pub fn region(&self) -> Result<Region, Stop> {
-        let Some(valid_cols) = self.dims[0].or(self.profile.plain_bytes.then_some(1)) else {
+        let Some(valid_cols) = self.dims[0].or((!self.profile.requires_lb0).then_some(1)) else {
             return Err(illegal("LB0, the number of valid columns, is not set"));
         };
         self.region_or(Region { valid_rows: 1, valid_cols, cols: valid_cols })
@@ -209,7 +216,7 @@ impl Block<'_> {
         if !complete {
             return Err(illegal(format_args!("{name} holds only some PEs' quarters of its tile")));
         }
-        if !self.profile.plain_bytes && tile.shape.is_cube() {
+        if self.profile.tiles_keep_their_shape && tile.shape.is_cube() {
             return Err(illegal(format_args!(
                 "{name} is in a CUBE layout, which only matrix operations and TSTORE read"
             )));
@@ -232,7 +239,7 @@ impl Block<'_> {
         layout: Layout,
     ) -> Result<View<'_>, Stop> {
         let view @ View { name, shape, tile } = self.source(index)?;
-        if self.profile.plain_bytes {
+        if !self.profile.tiles_keep_their_shape {
             let shape = self.fit(tile.bytes.len(), dtype, region, layout);
             let shape = shape.map_err(|rule| illegal(format_args!("{name}: {rule}")))?;
             return Ok(View { shape, ..view });
@@ -301,7 +308,7 @@ impl Block<'_> {
         let Region { valid_rows, valid_cols, cols } = region;
         let row_bits = u64::from(cols) * u64::from(dtype.bits());
         let rows = (capacity as u64 * 8).checked_div(row_bits).unwrap_or(0) as u32;
-        if !self.profile.plain_bytes {
+        if self.profile.limits_physical_shape {
             if !cols.is_power_of_two() || cols > 0x8000 {
                 return Err(format!("{cols} physical columns are not a power of two up to 32768"));
             }
@@ -337,7 +344,7 @@ impl Block<'_> {
     pub fn expect_dense_bindings(&self) -> Result<(), Stop> {
         let (needed, found) = (self.sources.len().div_ceil(2).max(1), self.bindings.len());
         let full = |&binding| binding == (2, 0);
-        if self.profile.plain_bytes
+        if !self.profile.requires_dense_bindings
             || (found == needed && self.bindings[..found - 1].iter().all(full))
         {
             return Ok(());

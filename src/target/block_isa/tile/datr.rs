@@ -2,10 +2,10 @@
 
 use once_cell::sync::Lazy;
 
-use super::{Attributes, Comparison, Fields, Pad, Profile, Row, illegal};
+use super::{Attributes, Catalogue, Comparison, Entry, Fields, Pad, Profile, illegal};
 use crate::data::tile::{Conversion, Storage};
 use crate::num::{DType, Rounding};
-use crate::settings::{Settings, StrayAttributes};
+use crate::settings::StrayAttributes;
 use crate::target::block_isa::Stop;
 
 /// The fields of one B.DATR. Where PadValue and ByteId share their bits, both hold them.
@@ -26,24 +26,16 @@ impl Datr {
     /// The DataType code that gives no type.
     pub const NO_TYPE: u8 = 31;
 
-    /// The attributes of a block of `row`, whose BSTART has type `dtype`.
-    pub(super) fn resolve(
+    /// The attributes that reach `entry` in a block whose BSTART has type `dtype`.
+    pub(super) fn attributes(
         &self,
-        row: &Row,
+        catalogue: Catalogue,
+        entry: &Entry,
         dtype: DType,
-        profile: &Profile,
-        settings: &Settings,
     ) -> Result<Attributes, Stop> {
-        let stray = match profile.plain_bytes {
-            true => settings.linx_tiles.stray_attributes,
-            false => StrayAttributes::Fault,
-        };
-        let taken = match stray {
-            StrayAttributes::Apply => row.fields | Fields::RMODE | Fields::SAT,
-            _ => row.fields,
-        };
-        if stray == StrayAttributes::Fault {
-            self.refuse_others(taken, dtype, profile)?;
+        let taken = catalogue.fields(entry);
+        if catalogue.stray_attributes() == StrayAttributes::Fault {
+            self.refuse_others(taken, dtype, catalogue.profile)?;
         }
         let Conversion { from, to } = self.conversion;
         if (from.is_cube() || to.is_cube()) && self.dtype != Self::NO_TYPE {
@@ -68,13 +60,12 @@ impl Datr {
 
     /// Faults if a field outside `taken` is set (`TileOperationDATRFieldsLegal`).
     fn refuse_others(&self, taken: Fields, dtype: DType, profile: &Profile) -> Result<(), Stop> {
-        // Code 0 is FP64, but also what an unused field holds. LinxISA's assembler fills in a
-        // PadValue, and may repeat BSTART's type.
-        let linx = profile.plain_bytes;
+        // Code 0 is FP64, but it is also what an unused field holds.
         let given_type = DType::from_code(self.dtype)
-            .filter(|&given| given != DType::Fp64 && !(linx && given == dtype));
-        let pad = Fields::PAD | Fields::BYTE_ID;
-        let hint = if linx { " (setting stray_attributes)" } else { "" };
+            .filter(|&given| given != DType::Fp64)
+            .filter(|&given| !(profile.datr_may_repeat_type && given == dtype));
+        let hint =
+            if profile.stray_attributes_are_open { " (setting stray_attributes)" } else { "" };
         let refuse = |field, name: &str, value: &dyn std::fmt::Display| match field {
             true => {
                 Err(illegal(format_args!("it takes no {name}, which B.DATR sets to {value}{hint}")))
@@ -84,16 +75,16 @@ impl Datr {
         let lacks = |field| !taken.intersects(field);
         let converts = self.conversion != Conversion::NORM;
         refuse(converts && lacks(Fields::LAYOUT), "Layout", &self.conversion)?;
-        refuse(
-            self.canon && lacks(Fields::CANON),
-            if linx { "canon" } else { "Canonicalize" },
-            &1,
-        )?;
+        refuse(self.canon && lacks(Fields::CANON), profile.canon_name, &1)?;
         if let Some(given) = given_type {
             refuse(lacks(Fields::DATA_TYPE), "DataType", &given)?;
         }
-        refuse(!linx && self.pad != Pad::Zero && lacks(pad), "PadValue", &self.pad)?;
-        refuse(linx && self.byte_id != 0 && lacks(Fields::BYTE_ID), "ByteId", &self.byte_id)?;
+        if profile.pad_is_also_byte_id {
+            let is_stray = lacks(Fields::PAD | Fields::BYTE_ID);
+            refuse(self.pad != Pad::Zero && is_stray, "PadValue", &self.pad)?;
+        } else {
+            refuse(self.byte_id != 0 && lacks(Fields::BYTE_ID), "ByteId", &self.byte_id)?;
+        }
         let compares = self.comparison != Comparison::Eq;
         refuse(compares && lacks(Fields::CMODE), "CMode", &self.comparison)?;
         if let Some(rounding) = self.rounding {

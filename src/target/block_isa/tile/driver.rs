@@ -1,19 +1,18 @@
-//! Commits a tile block: resolves its header, checks its row, computes, and publishes.
+//! Commits a tile block: gathers its operands, checks its entry, computes, and publishes.
 
 use std::sync::Arc;
 
-use super::datr::conversion_name;
 use super::unit::{DEPTH, Local, Slot, charge, local_name};
 use super::{
-    ALL_PES, Attributes, Block, Hand, Header, Outcome, Profile, Row, SharedOperand, Unit, illegal,
-    table,
+    ALL_PES, Attributes, Block, Catalogue, Entry, Family, Hand, Header, Outcome, Request, Resolved,
+    SharedOperand, Unit, illegal,
 };
 use crate::data::Bits;
 use crate::data::memory::Memory;
 use crate::data::record::{Effects, Operand, Operation, TileWrite};
 use crate::data::tile::Tile;
 use crate::num::DType;
-use crate::settings::{Settings, TypeLists};
+use crate::settings::Settings;
 use crate::target::block_isa::{FaultKind, Stop};
 
 /// The rest of the machine, as a tile block sees it.
@@ -35,38 +34,38 @@ impl Unit {
         context: Context,
         effects: &mut Effects,
     ) -> Result<(), Stop> {
-        let Some(row) = header.row else { return Ok(()) };
+        let Some(entry) = header.entry else { return Ok(()) };
         if header.pes == Some(0) {
-            effects.operation = Some(Operation::named(row.name));
+            effects.operation = Some(Operation::named(entry.name));
             return Ok(());
         }
         let compute = || {
-            let block = self.resolve(row, header, &context)?;
-            check(row, header, &block)?;
-            let outcome = (row.compute)(&block)?;
+            let block = self.block(entry, header, &context)?;
+            let outcome = entry.family.compute(&block)?;
             self.check_room(header, &block, &outcome)?;
             Ok((block, outcome))
         };
-        let (block, outcome) = compute().map_err(|stop: Stop| stop.within(row.name))?;
-        effects.operation = Some(describe(row, &block, &outcome));
+        let (block, outcome) = compute().map_err(|stop: Stop| stop.within(entry.name))?;
+        effects.operation = Some(block.resolved.describe(entry));
         if context.detailed {
-            list_operands(row, &block, &outcome, &mut effects.operands);
+            list_operands(entry, &block, &outcome, &mut effects.operands);
         }
-        let pes = (!block.profile.plain_bytes).then_some(block.pes);
+        let pes = block.profile.has_pe_masks.then_some(block.pes);
         drop(block);
         context.memory.apply(&outcome.stores);
-        self.publish(row, header, pes, outcome, effects);
+        self.publish(entry, header, pes, outcome, effects);
         Ok(())
     }
 
-    fn resolve<'a>(
+    /// Gathers the operands of `header`, and checks all that `entry` states.
+    fn block<'a>(
         &self,
-        row: &Row,
+        entry: &'static Entry,
         header: &Header,
         context: &'a Context,
     ) -> Result<Block<'a>, Stop> {
         let settings = context.settings;
-        let profile = Profile::for_settings(settings);
+        let catalogue = Catalogue::of(settings).expect("a target with tile blocks has a catalogue");
         let fields = header.bindings.iter().flat_map(|binding| binding.sources).flatten();
         let sources = fields.map(|field| self.source(field.selector));
         let sources = sources.collect::<Result<Vec<_>, _>>()?;
@@ -83,7 +82,7 @@ impl Unit {
         let dtype = header.dtype.or(first.map(|tile| tile.shape.dtype));
         let dtype = dtype.ok_or_else(|| illegal("BSTART gives no type, nor does any source"))?;
         let attributes = match &header.attributes {
-            Some(datr) => datr.resolve(row, dtype, profile, settings)?,
+            Some(datr) => datr.attributes(catalogue, entry, dtype)?,
             None => Attributes::ABSENT,
         };
         let registers = header.registers.map(|registers| registers.sources);
@@ -93,14 +92,16 @@ impl Unit {
         let counts = header.bindings.iter().map(|binding| {
             (binding.sources.iter().flatten().count(), usize::from(binding.destination.is_some()))
         });
-        Ok(Block {
-            name: row.name,
-            profile,
+        let request = Request { dtype, attributes, fixed_point: header.fixed_point };
+        let mut block = Block {
+            entry,
+            profile: catalogue.profile,
             settings,
             memory: context.memory,
             dtype,
             attributes,
             fixed_point: header.fixed_point,
+            resolved: Resolved::exact(&request),
             dims: header.dims,
             registers,
             scalars: pe_scalars[0],
@@ -111,16 +112,19 @@ impl Unit {
             bindings: counts.collect(),
             shared,
             acc: self.acc.clone(),
-        })
+        };
+        // A fault in the number of operands ranks before one in the request.
+        check_operands(entry, header, &block)?;
+        block.resolved = catalogue.resolve(entry, &request)?;
+        Ok(block)
     }
 
     /// Faults unless the new tiles fit beside those that outlive the block.
     fn check_room(&self, header: &Header, block: &Block, outcome: &Outcome) -> Result<(), Stop> {
-        let (setting, limit, pes) = match block.profile.plain_bytes {
-            true => ("live_tile_bytes", block.settings.linx_tiles.live_tile_bytes, 1),
-            false => ("tile_capacity", block.settings.pto_tiles.tile_capacity, block.pes),
-        };
-        let (mut pushes, mut wanted) = ([0; 4], 0);
+        let (setting, limit) = (block.profile.capacity)(block.settings);
+        let pes = if block.profile.has_pe_masks { block.pes } else { 1 };
+        let mut pushes = [0; 4];
+        let mut wanted = 0;
         for destination in block.destinations.iter().filter(|it| it.hand != Hand::Acc) {
             pushes[destination.hand as usize] += 1;
             wanted += charge(destination.capacity, pes);
@@ -149,13 +153,13 @@ impl Unit {
 
     fn publish(
         &mut self,
-        row: &Row,
+        entry: &Entry,
         header: &Header,
         pes: Option<u8>,
         outcome: Outcome,
         effects: &mut Effects,
     ) {
-        released(header).for_each(|selector| self.set_slot(selector, Slot::Released(row.name)));
+        released(header).for_each(|selector| self.set_slot(selector, Slot::Released(entry.name)));
         if outcome.releases_acc {
             self.acc = None;
         }
@@ -177,8 +181,9 @@ impl Unit {
         }
         let Bits { value, unknown } = outcome.flags;
         effects.flags = (value | unknown != 0).then_some(Bits { value, unknown: unknown & !value });
-        (effects.loads, effects.stores, effects.grid) =
-            (outcome.loads, outcome.stores, outcome.grid);
+        effects.loads = outcome.loads;
+        effects.stores = outcome.stores;
+        effects.grid = outcome.grid;
     }
 }
 
@@ -188,72 +193,36 @@ fn released(header: &Header) -> impl Iterator<Item = u8> {
     fields.filter(|field| field.release).map(|field| field.selector)
 }
 
-/// Checks what `row` states, and what holds for every block.
-fn check(row: &Row, header: &Header, block: &Block) -> Result<(), Stop> {
+/// Checks the operands that `entry` states, and what holds for every block.
+fn check_operands(entry: &Entry, header: &Header, block: &Block) -> Result<(), Stop> {
     let control = |rule: std::fmt::Arguments| Err(FaultKind::BundleControl.because(rule));
-    let pto = !block.profile.plain_bytes;
     if header.bindings.last().is_some_and(|binding| !binding.last) {
         return control(format_args!("its final B.IOT is not marked last"));
     }
-    if let Some((sources, destinations)) = row.tiles {
+    if let Some((sources, destinations)) = entry.tiles {
         block.expect_tiles(sources, destinations)?;
     }
-    if let Some(operand) = block.shared.first().filter(|_| !row.shared) {
+    if let Some(operand) = block.shared.first().filter(|_| !entry.shared) {
         return Err(illegal(format_args!("it takes no shared tile, and binds s{}", operand.id)));
     }
     if let Some(registers) = header.registers {
-        block.expect_scalars(row.scalars)?;
+        block.expect_scalars(entry.scalars)?;
         if registers.destination != 0 {
             let register = registers.destination;
             return control(format_args!("it writes no register, and RegDst is {register}"));
         }
-        if pto && row.scalars == 0 {
+        if block.profile.rejects_unused_ior && entry.scalars == 0 {
             return Err(illegal("it takes no B.IOR"));
         }
     }
-    if block.destinations.iter().any(|it| it.hand == Hand::Acc) && !table::is_product(row) {
+    let writes_acc = block.destinations.iter().any(|it| it.hand == Hand::Acc);
+    if writes_acc && !matches!(entry.family, Family::Matrix(_)) {
         return Err(FaultKind::IllegalInstruction.because("only matrix operations write ACC"));
     }
-    let conversion = block.attributes.conversion;
-    if (conversion.from.is_cube() && row.name != "TSTORE")
-        || (conversion.to.is_cube() && row.name != "TLOAD")
-    {
-        return Err(illegal(format_args!(
-            "it takes no Layout {conversion}: TLOAD alone enters a CUBE layout, and TSTORE leaves it"
-        )));
-    }
-    check_type(row, block)
+    Ok(())
 }
 
-fn check_type(row: &Row, block: &Block) -> Result<(), Stop> {
-    let dtype = block.dtype;
-    let types = match (block.profile.plain_bytes, block.settings.pto_tiles.tile_types) {
-        (true, _) => row.linx_types,
-        (false, TypeLists::Contract) => row.types,
-        (false, TypeLists::Asl) => row.asl_types,
-    };
-    if types.contains(&dtype) {
-        return Ok(());
-    }
-    let names: Vec<_> = types.iter().map(|dtype| dtype.name()).collect();
-    let in_asl = !block.profile.plain_bytes && row.asl_types.contains(&dtype);
-    let hint = if in_asl { "; the ASL takes it, as does the setting tile_types=asl" } else { "" };
-    Err(illegal(format_args!("it takes {}, not {dtype}{hint}", names.join(", "))))
-}
-
-fn describe(row: &Row, block: &Block, outcome: &Outcome) -> Operation {
-    let result = outcome.tiles.first().map_or(block.dtype, |tile| tile.shape.dtype);
-    Operation {
-        name: row.name,
-        types: outcome.types.or(Some((block.dtype, result))),
-        rounding: outcome.rounding,
-        saturate: outcome.saturate,
-        layout: conversion_name(block.attributes.conversion),
-        approximate: row.approximate.filter(|_| outcome.rounding.is_some()),
-    }
-}
-
-fn list_operands(row: &Row, block: &Block, outcome: &Outcome, operands: &mut Vec<Operand>) {
+fn list_operands(entry: &Entry, block: &Block, outcome: &Outcome, operands: &mut Vec<Operand>) {
     for (index, source) in block.sources.iter().enumerate() {
         let tile = match outcome.views.get(index) {
             Some(&shape) if shape != source.tile.shape => {
@@ -270,9 +239,9 @@ fn list_operands(row: &Row, block: &Block, outcome: &Outcome, operands: &mut Vec
     let others =
         shared.chain(acc).map(|(name, tile)| Operand::Tile { name, tile, lanewise: false });
     operands.extend(others);
-    for slot in 0..row.scalars.min(3) {
+    for slot in 0..entry.scalars.min(3) {
         if block.registers.is_some_and(|registers| registers[slot] != 0) {
-            let dtype = if row.scalar_lanes { block.dtype } else { DType::U64 };
+            let dtype = if entry.scalar_lanes { block.dtype } else { DType::U64 };
             let bits = block.scalar(slot, dtype).value;
             operands.push(Operand::Scalar { name: format!("RegSrc{slot}"), dtype, bits });
         }

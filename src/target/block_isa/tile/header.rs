@@ -3,7 +3,8 @@
 //! Only a command's place among the others is checked here. What the operation makes of them is
 //! checked when the block commits.
 
-use super::{Datr, Destination, FixedPoint, Profile, Row, depends_on_unknown, illegal, table};
+use super::memory::Transfer;
+use super::{Datr, Destination, Entry, Family, FixedPoint, Profile, depends_on_unknown, illegal};
 use crate::Error;
 use crate::data::Bits;
 use crate::isa::Revision;
@@ -70,7 +71,7 @@ pub enum Command {
 /// The header of the open block. The default is that of a block with no tile operation.
 #[derive(Clone, Debug, Default)]
 pub struct Header {
-    pub(super) row: Option<&'static Row>,
+    pub(super) entry: Option<&'static Entry>,
     /// BSTART's type, unless its code is 31.
     pub(super) dtype: Option<DType>,
     pub(super) attributes: Option<Datr>,
@@ -90,19 +91,19 @@ fn misplaced(rule: impl std::fmt::Display) -> Stop {
 impl Header {
     /// The header that a BSTART of operation `name` and DataType `code` opens.
     pub fn named(revision: Revision, name: &str, code: u8) -> Result<Self, Stop> {
-        let row = table::find(revision, name)
+        let entry = Entry::find(revision, name)
             .ok_or_else(|| Error::unmodelled(format_args!("the tile operation {name}")))?;
         let dtype = DType::from_code(code);
-        if dtype.is_none() && !(code == Datr::NO_TYPE && row.name.starts_with("TMOV")) {
-            let rule = format_args!("{}: BSTART's DataType {code} names no type", row.name);
+        if dtype.is_none() && !(code == Datr::NO_TYPE && entry.type_is_optional) {
+            let rule = format_args!("{}: BSTART's DataType {code} names no type", entry.name);
             return Err(FaultKind::IllegalInstruction.because(rule));
         }
-        Ok(Self { row: Some(row), dtype, ..Self::default() })
+        Ok(Self { entry: Some(entry), dtype, ..Self::default() })
     }
 
     /// Whether the block has a tile operation.
     pub fn is_tile(&self) -> bool {
-        self.row.is_some()
+        self.entry.is_some()
     }
 
     /// Adds a command, or faults and changes nothing.
@@ -117,7 +118,7 @@ impl Header {
             Command::FixedPoint(fixed_point) => self.set_fixed_point(fixed_point)?,
             Command::Dimension { index, value } => {
                 if let Some(earlier) = self.dims[index]
-                    && !Profile::of(revision).plain_bytes
+                    && Profile::of(revision).rejects_repeated_dims
                 {
                     return Err(misplaced(format_args!("LB{index} is already set, to {earlier}")));
                 }
@@ -143,8 +144,8 @@ impl Header {
     }
 
     fn set_fixed_point(&mut self, fixed_point: FixedPoint) -> Result<(), Stop> {
-        if !self.row.is_some_and(|row| row.fixed_point) {
-            let name = self.row.map_or("a scalar block", |row| row.name);
+        if !self.entry.is_some_and(|entry| entry.fixed_point) {
+            let name = self.entry.map_or("a scalar block", |entry| entry.name);
             return Err(misplaced(format_args!("B.FPATR is for matrix operations, not {name}")));
         }
         if self.fixed_point.is_some() {
@@ -163,10 +164,11 @@ impl Header {
             return Err(misplaced("this B.IOT follows the one marked last"));
         }
         self.check_pes("B.IOT", pes)?;
-        if let Some(row) = self.row.filter(|row| row.name.starts_with("TMOV.L2S"))
+        if let Some(entry) = self.entry
+            && matches!(entry.family, Family::Memory(Transfer::ToShared { .. }))
             && binding.destination.is_some()
         {
-            return Err(illegal(format_args!("{} has no local destination", row.name)));
+            return Err(illegal(format_args!("{} has no local destination", entry.name)));
         }
         let limit = profile.max_bindings;
         if self.bindings.len() == limit {

@@ -1,12 +1,13 @@
-//! Tile blocks: one driver, and a table of operations for each family.
+//! Tile blocks: one driver, one catalogue, and a module for each family of operations.
 //!
-//! The driver resolves a header into a [`Block`] and checks what the operation's [`Row`] states.
-//! The row's function computes an [`Outcome`] without changing anything, and publishing it cannot
+//! The driver turns a header into a [`Block`] and checks it against the operation's [`Entry`].
+//! The entry's family computes an [`Outcome`] without changing anything, and publishing it cannot
 //! fail. So a fault leaves nothing half written, and a destination may replace a source.
 
 mod attributes;
 mod backdoor;
 mod block;
+pub mod catalogue;
 mod command;
 mod datr;
 mod driver;
@@ -19,9 +20,7 @@ pub mod product;
 mod profile;
 pub mod rearrange;
 pub mod reduce;
-pub mod row;
 pub mod special;
-pub mod table;
 mod unit;
 mod view;
 
@@ -31,12 +30,12 @@ use super::{FaultKind, Stop};
 use crate::Error;
 pub use attributes::{Attributes, Comparison, Fields, FixedPoint, Pad};
 pub use block::{ALL_PES, Block, Destination, Hand, Region, SharedOperand, SharedTile, Source};
+pub use catalogue::{Catalogue, Entry, Family, Request, Resolved};
 pub use datr::Datr;
 pub use driver::Context;
 pub use header::Header;
 pub use outcome::{ALL_FLAGS, Outcome};
 pub use profile::Profile;
-pub use row::Row;
 pub use unit::Unit;
 pub use view::{Packed, View};
 

@@ -6,7 +6,6 @@ use super::SharedTile;
 use crate::data::record::Grid;
 use crate::data::tile::{Shape, Tile};
 use crate::data::{Bits, Spans};
-use crate::num::{DType, Rounding};
 
 /// All five flags.
 pub const ALL_FLAGS: u64 = 0x1f;
@@ -18,11 +17,6 @@ pub struct Outcome {
     pub tiles: Vec<Arc<Tile>>,
     /// The flags raised, and those that an unknown operand could have raised.
     pub flags: Bits,
-    /// The types of source and result, where they are not BSTART's and the first tile's.
-    pub types: Option<(DType, DType)>,
-    /// The mode in which it rounded, if it rounds at all.
-    pub rounding: Option<Rounding>,
-    pub saturate: bool,
     /// Bit n is set if element (r, c) of source n feeds result (r, c).
     pub lanewise: u8,
     /// The shapes under which it read its sources, for reports. Any left out are their own.

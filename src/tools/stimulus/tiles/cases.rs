@@ -11,7 +11,7 @@ use tilecosim::isa::{self, Revision};
 use tilecosim::num::DType::{self, *};
 use tilecosim::num::Rounding::{self, Rhb, Rne};
 use tilecosim::settings::{ImplicitSaturation, Settings, TransferLayouts, TypeLists};
-use tilecosim::target::block_isa::tile::{Fields, Profile, Row, table};
+use tilecosim::target::block_isa::tile::{Entry, Fields, Profile};
 
 /// No program can make TIMG2COL legal, and the model does not have the other two.
 const NEVER: [&str; 3] = ["TIMG2COL", "ESAVE", "ERCOV"];
@@ -111,7 +111,7 @@ pub fn is_shared(name: &str) -> bool {
 }
 
 struct Lister<'a> {
-    row: &'static Row,
+    row: &'static Entry,
     settings: &'a Settings,
     linx: bool,
 }
@@ -120,7 +120,7 @@ impl Lister<'_> {
     fn sources(&self) -> impl Iterator<Item = DType> {
         let types = match (self.linx, self.settings.pto_tiles.tile_types) {
             (true, _) => self.row.linx_types,
-            (false, TypeLists::Contract) => self.row.types,
+            (false, TypeLists::Contract) => self.row.contract_types,
             (false, TypeLists::Asl) => self.row.asl_types,
         };
         // LinxISA lists integers for MX products and for functions, and does not define the results.
@@ -151,7 +151,7 @@ impl Lister<'_> {
     }
 
     fn controls(&self, from: DType, to: DType) -> Vec<Controls> {
-        let Row { name, fields, .. } = *self.row;
+        let Entry { name, fields, .. } = *self.row;
         if is_product(name) {
             let modes = Mode::all(accumulator(from)).take(if self.linx { 1 } else { usize::MAX });
             let modes = modes.filter(|mode| mode.to == to);
@@ -203,10 +203,10 @@ pub fn cases(revision: Revision, settings: &Settings) -> Vec<Case> {
     let name = |it: Conversion| (it != Conversion::NORM).then(|| Cow::from(it.to_string()));
     let conversions: Vec<_> = conversions.map(|it| (it, name(it))).collect();
     let operations = isa::operations().iter().filter(|operation| operation.is_in(revision));
-    let rows = operations.filter_map(|operation| table::find(revision, operation.name));
+    let rows = operations.filter_map(|operation| Entry::find(revision, operation.name));
     let mut cases = Vec::new();
     for row in rows.filter(|row| !NEVER.contains(&row.name)) {
-        let lister = Lister { row, settings, linx: profile.plain_bytes };
+        let lister = Lister { row, settings, linx: !profile.tiles_keep_their_shape };
         for from in lister.sources() {
             let layouts = conversions.iter().filter(|layout| lister.takes(layout.0, from));
             let layouts: Vec<_> = layouts.map(|layout| &layout.1).collect();

@@ -9,7 +9,7 @@ use tilecosim::data::tile::{Conversion, Storage};
 use tilecosim::isa::{self, Revision};
 use tilecosim::num::{DType, Rounding};
 use tilecosim::settings::Settings;
-use tilecosim::target::block_isa::tile::{Comparison, Fields, Pad, Profile, Row, table};
+use tilecosim::target::block_isa::tile::{Comparison, Entry, Fields, Pad, Profile};
 
 const HANDS: [&str; 4] = ["t", "u", "m", "n"];
 const HAND_DEPTH: usize = 16;
@@ -80,7 +80,7 @@ pub struct Attributes {
 
 #[derive(Clone, Debug)]
 pub struct Block {
-    pub row: &'static Row,
+    pub row: &'static Entry,
     pub dtype: DType,
     pub attributes: Attributes,
     /// B.FPATR or B.IOS.
@@ -134,7 +134,7 @@ impl<'a> Writer<'a> {
         Self {
             draft,
             settings,
-            linx: profile.plain_bytes,
+            linx: !profile.tiles_keep_their_shape,
             origin,
             code_bytes: 4,
             result_bytes: 0,
@@ -217,7 +217,7 @@ impl<'a> Writer<'a> {
     /// A block of operation `name` with no attributes or operands.
     pub fn bare(&self, name: &str, dtype: DType) -> Block {
         Block {
-            row: table::find(self.profile.revision, name).expect("cases come from the table"),
+            row: Entry::find(self.profile.revision, name).expect("cases come from the table"),
             dtype,
             attributes: Attributes::default(),
             extra: None,

@@ -7,18 +7,18 @@ use super::inputs::expect_equal_rows;
 use super::lane::on_known_lanes;
 use crate::data::tile::Tile;
 use crate::kernel;
-use crate::num::{DType, Env, Flags};
+use crate::num::{DType, Flags};
 use crate::settings::{ImplicitSaturation, Nibble};
+use crate::target::LaneFunction;
 use crate::target::block_isa::Stop;
-use crate::target::block_isa::tile::{Block, Fields, Outcome, Region, Row, View, illegal};
+use crate::target::block_isa::tile::{
+    Block, Catalogue, Outcome, Region, Request, Resolved, View, illegal,
+};
 
-pub const ROW: Row = Row::new("TCVT", convert)
-    .tiles(1, 1)
-    .takes(Fields::DATA_TYPE.union(Fields::PAD).union(Fields::RMODE).union(Fields::SAT));
-
-impl Block<'_> {
+impl Catalogue<'_> {
     /// The mode and saturation of a conversion, with what B.DATR leaves open filled in.
-    pub fn conversion_env(&self, from: DType, to: DType) -> Env {
+    pub fn resolve_conversion(self, request: &Request) -> Resolved {
+        let (from, to) = (request.dtype, request.second_type());
         // PTO's own defaults are those of these settings, which only LinxISA can change.
         let choices = &self.settings.linx_tiles;
         let default = match from.is_float() && !to.is_float() {
@@ -31,35 +31,45 @@ impl Block<'_> {
             ImplicitSaturation::SmallFloats => to.is_float() && to.bits() <= 8,
             ImplicitSaturation::All => true,
         };
-        let attributes = &self.attributes;
-        self.settings.env(attributes.rounding.unwrap_or(default), attributes.saturate || implicit)
+        Resolved {
+            mode: request.attributes.rounding.unwrap_or(default),
+            saturate: request.attributes.saturate || implicit,
+            ..Resolved::arithmetic(request, LaneFunction::Convert, to)
+        }
     }
 }
 
-fn convert(block: &Block) -> Result<Outcome, Stop> {
-    let (from, attributes, linx) = (block.dtype, &block.attributes, block.profile.plain_bytes);
-    let (to, mut region) = (attributes.dtype.unwrap_or(from), block.region()?);
-    block.expect_dense_bindings()?;
-    if !linx && !block.settings.numeric.converts(from, to) {
-        return Err(illegal(format_args!("{to} is made from FP32, FP16 or BF16, not {from}")));
+pub fn resolve(catalogue: Catalogue, request: &Request) -> Result<Resolved, Stop> {
+    let resolved @ Resolved { from, to, .. } = catalogue.resolve_conversion(request);
+    if catalogue.profile.limits_e8m0_sources && !catalogue.settings.numeric.converts(from, to) {
+        return Err(illegal(format_args!(
+            "{to} is made from FP32, FP16 or BF16, not {from} (setting other_to_e8m0)"
+        )));
     }
-    if attributes.canon {
+    if request.attributes.canon {
         return Err(illegal(
             "Canonicalize needs a row-major tile that is private to the matrix unit, and no \
              operation makes one",
         ));
     }
-    if linx && from.bits() == 4 {
+    Ok(resolved)
+}
+
+pub fn convert(block: &Block) -> Result<Outcome, Stop> {
+    let Resolved { from, to, layout, rounds, .. } = block.resolved;
+    let counted_in_bytes = |dtype| block.profile.carrier(dtype) != dtype;
+    let mut region = block.region()?;
+    block.expect_dense_bindings()?;
+    if counted_in_bytes(from) {
         region = Region { valid_cols: 2 * region.valid_cols, cols: 2 * region.cols, ..region };
     }
-    if linx && to.bits() == 4 && region.cols % 2 == 1 {
+    if counted_in_bytes(to) && region.cols % 2 == 1 {
         return Err(illegal(format_args!(
             "{} columns do not make whole bytes of {to}",
             region.cols
         )));
     }
-    let source =
-        block.read_in(0, from, region, (block.profile.layout)(attributes.conversion.from, from))?;
+    let source = block.read_in(0, from, region, (block.profile.layout)(layout.from, from))?;
     block.check_encodings(&source)?;
     let shape = block.shape(0, to, region, block.result_layout(to))?;
     expect_equal_rows(block, source, shape)?;
@@ -68,7 +78,7 @@ fn convert(block: &Block) -> Result<Outcome, Stop> {
     let swaps = |dtype: DType| high_first && dtype.bits() == 4;
     let tile =
         if swaps(from) { Cow::Owned(swapped(source.tile)) } else { Cow::Borrowed(source.tile) };
-    let (env, rounds) = (block.conversion_env(from, to), from.is_float() || to.is_float());
+    let env = block.env();
     let possible = match rounds {
         true => Flags::all().difference(Flags::DZ),
         false => Flags::OF.when(env.policy.integer_flags),
@@ -80,8 +90,6 @@ fn convert(block: &Block) -> Result<Outcome, Stop> {
     let result = block.finish(0, shape, valid);
     Ok(Outcome {
         flags,
-        rounding: rounds.then_some(env.rounding),
-        saturate: env.saturate,
         lanewise: (swaps(from) == swaps(to)).into(),
         views: vec![source.shape],
         ..Outcome::of(if swaps(to) { Arc::new(swapped(&result)) } else { result })

@@ -4,11 +4,16 @@ use super::lane::{Formula, Lane};
 use crate::data::Bits;
 use crate::num::{self, DType, Env, Exact, Flagged, Flags, Nan, Op, Rounding, Value};
 use crate::settings::{FloatRemainder, Settings};
+use crate::target::LaneFunction::{self, Order, Steps};
 
 const ROUNDING: Flags = Flags::all().difference(Flags::DZ);
 
-const fn each(compute: fn(&Settings, DType, [u64; 2], &Env) -> Flagged, raises: Flags) -> Lane {
-    Lane::Each(Formula { compute, raises, divides: false })
+const fn each(
+    function: LaneFunction,
+    raises: Flags,
+    compute: fn(&Settings, DType, [u64; 2], &Env) -> Flagged,
+) -> Lane {
+    Lane::Each(Formula { compute, function, raises, divides: false })
 }
 
 /// A known zero decides an AND, and a known one an OR.
@@ -25,49 +30,42 @@ pub const XOR: Lane =
 pub const NOT: Lane = Lane::Bitwise(|a, _| Bits { value: !a.value, ..a });
 
 /// Shift counts wrap at the element's width.
-pub const SHL: Lane =
-    each(|_, dtype, [a, b], _| Flagged::clean(a << (b % u64::from(dtype.bits()))), Flags::empty());
-pub const SHR: Lane = each(
-    |_, dtype, [a, b], _| {
-        Flagged::clean((dtype.integer(a) >> (b % u64::from(dtype.bits()))) as u64)
-    },
-    Flags::empty(),
-);
+pub const SHL: Lane = each(LaneFunction::Bits, Flags::empty(), |_, dtype, [a, b], _| {
+    Flagged::clean(a << (b % u64::from(dtype.bits())))
+});
+pub const SHR: Lane = each(LaneFunction::Bits, Flags::empty(), |_, dtype, [a, b], _| {
+    Flagged::clean((dtype.integer(a) >> (b % u64::from(dtype.bits()))) as u64)
+});
 
 /// A float changes only its sign bit, even if it is a NaN. The lowest integer stays as it is.
-pub const ABS: Lane = each(
-    |_, dtype, [a, _], _| match dtype.float() {
-        Some(float) => Flagged::clean(a & !float.sign),
-        None => Flagged::clean(dtype.integer(a).unsigned_abs() as u64),
-    },
-    Flags::empty(),
-);
-pub const NEG: Lane = each(
-    |_, dtype, [a, _], _| Flagged::clean(dtype.float().map_or(a.wrapping_neg(), |it| a ^ it.sign)),
-    Flags::empty(),
-);
+pub const ABS: Lane = each(Order, Flags::empty(), |_, dtype, [a, _], _| match dtype.float() {
+    Some(float) => Flagged::clean(a & !float.sign),
+    None => Flagged::clean(dtype.integer(a).unsigned_abs() as u64),
+});
+pub const NEG: Lane = each(Order, Flags::empty(), |_, dtype, [a, _], _| {
+    Flagged::clean(dtype.float().map_or(a.wrapping_neg(), |it| a ^ it.sign))
+});
 
-pub const RELU: Lane = each(
-    |_, dtype, [a, _], env| match dtype.is_float().then(|| env.operand(dtype, a)) {
+pub const RELU: Lane = each(Order, Flags::NV, |_, dtype, [a, _], env| {
+    match dtype.is_float().then(|| env.operand(dtype, a)) {
         Some(Value::Nan(_)) => num::compute(Op::Add, dtype, [a, a, 0], env),
         Some(value) => Flagged::clean(if value.is_negative() || value.is_zero() { 0 } else { a }),
         None => Flagged::clean(dtype.integer(a).max(0) as u64),
-    },
-    Flags::NV,
-);
+    }
+});
 
 /// `a > 0 ? a : a * b`.
-pub const PRELU: Lane = each(
-    |_, dtype, [a, b], env| match num::compute(Op::Gt, dtype, [a, 0, 0], env).value {
+pub const PRELU: Lane = each(Steps, ROUNDING, |_, dtype, [a, b], env| {
+    match num::compute(Op::Gt, dtype, [a, 0, 0], env).value {
         1 => Flagged::clean(a),
         _ => num::compute(Op::Mul, dtype, [a, b, 0], env),
-    },
-    ROUNDING,
-);
+    }
+});
 
 /// The remainder with the divisor's sign: the quotient is rounded down.
 pub const REM: Lane = Lane::Each(Formula {
     compute: |settings, dtype, pair, env| remainder(settings, dtype, pair, Rounding::Rdn, env),
+    function: Steps,
     raises: Flags::all(),
     divides: true,
 });
@@ -75,6 +73,7 @@ pub const REM: Lane = Lane::Each(Formula {
 /// The remainder with the dividend's sign: the quotient is truncated.
 pub const FMOD: Lane = Lane::Each(Formula {
     compute: |settings, dtype, pair, env| remainder(settings, dtype, pair, Rounding::Rtz, env),
+    function: Steps,
     raises: Flags::all(),
     divides: true,
 });

@@ -35,15 +35,16 @@ impl<'a> Inputs<'a> {
     /// Reads `inputs`, whose tiles are the block's sources from `first` on.
     pub fn read(block: &'a Block, first: usize, inputs: &[Input]) -> Result<Self, Stop> {
         block.expect_dense_bindings()?;
-        let (dtype, region, mut next) = (block.dtype, block.region()?, first);
+        let dtype = block.dtype;
+        let region = block.region()?;
+        let mut next = first;
         let mut origins = Vec::with_capacity(inputs.len());
         for &input in inputs {
             let part = match input {
                 Input::Scalar => None,
                 Input::Tile => Some(region),
                 Input::PerRow => Some(Region { valid_cols: 1, cols: 1, ..region }),
-                // LinxISA asks only for the valid columns, so the tile may be narrower.
-                Input::PerColumn if block.profile.plain_bytes => {
+                Input::PerColumn if block.profile.single_rows_may_be_narrow => {
                     Some(Region { valid_rows: 1, cols: region.valid_cols, ..region })
                 }
                 Input::PerColumn => Some(Region { valid_rows: 1, ..region }),
@@ -73,7 +74,7 @@ impl<'a> Inputs<'a> {
         let (mut shape, capacity) = (first.shape, block.destinations[0].capacity);
         self.whole_tiles().try_for_each(|source| expect_equal_rows(block, source, shape))?;
         shape.predicate = true;
-        if block.profile.plain_bytes {
+        if !block.profile.tiles_keep_their_shape {
             shape.rows = shape.rows.min((capacity * 8 / shape.cols as usize) as u32);
         }
         let too_small =
@@ -154,9 +155,10 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// Faults in PTO unless `source` has the physical rows of `result` (`TileLogicalShapeMatch`).
+/// Where tiles keep their shape, faults unless `source` has the physical rows of `result`
+/// (`TileLogicalShapeMatch`).
 pub fn expect_equal_rows(block: &Block, source: View, result: Shape) -> Result<(), Stop> {
-    if block.profile.plain_bytes || source.shape.rows == result.rows {
+    if !block.profile.tiles_keep_their_shape || source.shape.rows == result.rows {
         return Ok(());
     }
     Err(illegal(format_args!(

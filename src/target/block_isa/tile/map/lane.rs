@@ -5,19 +5,22 @@ use crate::data::tile::{element, set_element};
 use crate::kernel;
 use crate::num::{DType, Env, Flagged, Flags, Op, PlantedError};
 use crate::settings::Settings;
+use crate::target::LaneFunction;
 use crate::target::block_isa::tile::Packed;
 
 /// One lane of an operation that has no kernel.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Formula {
     /// A function of one operand gets it twice.
     pub compute: fn(&Settings, DType, [u64; 2], &Env) -> Flagged,
+    pub function: LaneFunction,
     /// The flags that it can raise on floats.
     pub raises: Flags,
     pub divides: bool,
 }
 
-#[derive(Clone, Copy)]
+/// The computation of one lane.
+#[derive(Clone, Copy, Debug)]
 pub enum Lane {
     Kernel(Op),
     /// The first operation on two operands, then the second on that result and the third operand.
@@ -31,13 +34,27 @@ pub enum Lane {
 }
 
 impl Lane {
+    pub fn function(self) -> LaneFunction {
+        match self {
+            Self::Kernel(op) => LaneFunction::of(op),
+            Self::Chain(..) | Self::ExpDif => LaneFunction::Steps,
+            Self::Copy | Self::Bitwise(_) => LaneFunction::Bits,
+            Self::Each(formula) => formula.function,
+        }
+    }
+
+    /// Whether its second operand is a divisor.
     pub fn divides(self) -> bool {
         matches!(self, Self::Kernel(Op::Div) | Self::Each(Formula { divides: true, .. }))
     }
 
-    /// Whether it has no meaning for integers.
-    pub fn needs_floats(self) -> bool {
-        matches!(self, Self::ExpDif) || matches!(self, Self::Kernel(op) if op.arity() == 1)
+    /// Whether it has a meaning for elements of `dtype`.
+    pub fn supports(self, dtype: DType) -> bool {
+        match self {
+            Self::Kernel(op) => op.supports(dtype),
+            Self::ExpDif => dtype.is_float(),
+            _ => true,
+        }
     }
 
     /// The flags that it can raise on floats.
@@ -45,15 +62,10 @@ impl Lane {
         match self {
             Self::Copy | Self::Bitwise(_) => Flags::empty(),
             Self::Each(formula) => formula.raises,
-            Self::Kernel(op) if op.is_comparison() || matches!(op, Op::Min | Op::Max) => Flags::NV,
+            Self::Kernel(_) if !self.function().rounds() => Flags::NV,
             Self::Kernel(Op::Div | Op::Recip | Op::Rsqrt | Op::Log) => Flags::all(),
             _ => Flags::all().difference(Flags::DZ),
         }
-    }
-
-    /// Whether it rounds floats.
-    pub fn rounds(self) -> bool {
-        self.raises().contains(Flags::NX)
     }
 
     /// The results, of type `to`, and the flags for `operands` of type `from`.
@@ -69,7 +81,7 @@ impl Lane {
             if matches!(self, Self::Kernel(op) if op.is_comparison()) { 1 } else { to.bits() };
         let possible = match from.is_float() {
             true => self.raises(),
-            false => Flags::OF.when(env.policy.integer_flags && self.rounds()),
+            false => Flags::OF.when(env.policy.integer_flags && self.function().rounds()),
         };
         let run = |compute: Compute| on_known_lanes(operands, bits, possible, compute);
         match self {

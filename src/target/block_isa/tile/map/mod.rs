@@ -1,6 +1,6 @@
 //! Lane maps: each element of the result comes from the same element of each input.
 //!
-//! A row names its inputs, in the order in which the lane takes them, and the lane.
+//! An entry names its inputs, in the order in which the lane takes them, and the lane.
 
 mod convert;
 mod formulas;
@@ -8,173 +8,228 @@ mod inputs;
 mod lane;
 mod select;
 
-use super::row::{COMMON_TYPES, EIGHT_FLOATS, EIGHT_INTEGERS, SEVEN, SIXTEEN, THREE_FLOATS};
-use super::{Block, Comparison, Fields, Outcome, Row};
+use super::catalogue::types::{
+    ARITHMETIC_FLOATS, ARITHMETIC_INTEGERS, ARITHMETIC_TYPES, COMMON_FLOATS, COMMON_TYPES,
+    MULTIPLIABLE_TYPES, ONE_TO_FOUR_BYTE_TYPES,
+};
+use super::{Block, Catalogue, Comparison, Entry, Family, Fields, Outcome, Request, Resolved};
 use crate::Error;
 use crate::data::record::Approximate;
 use crate::isa::Revision::{Linx056, Pto0583};
+use crate::num::Action;
 use crate::num::DType::{self, *};
 use crate::num::Op::{self, *};
-use crate::num::Rounding;
+use crate::target::LaneFunction;
 use crate::target::block_isa::Stop;
 use formulas::{ABS, AND, FMOD, NEG, NOT, OR, PRELU, RELU, REM, SHL, SHR, XOR};
-use inputs::Input::{self, PerColumn, PerRow, Scalar, Tile};
+pub use inputs::Input;
+use inputs::Input::{PerColumn, PerRow, Scalar, Tile};
 use inputs::Inputs;
-use lane::Lane::{self, Chain, Copy, ExpDif, Kernel};
+pub use lane::Lane;
+use lane::Lane::{Chain, Copy, ExpDif, Kernel};
+
+/// What a lane map does.
+#[derive(Clone, Copy, Debug)]
+pub enum Map {
+    /// It applies the lane to these inputs.
+    Lanes(&'static [Input], Lane),
+    /// It compares two inputs as CMode says, and writes one bit a lane.
+    Compare(&'static [Input]),
+    /// Its first source is a mask, which picks each lane from one of these two inputs.
+    Select(&'static [Input]),
+    Convert,
+}
 
 const NEGATABLE: &[DType] = &[Fp32, Fp16, Bf16, S32, S16, S8];
 const RECTIFIABLE: &[DType] = &[Fp32, Fp16, Bf16, S32];
-/// `TileCarrierOnlyDataTypeSupported`.
-const CARRIERS: &[DType] =
-    &[Fp32, Tf32, Hf32, Fp16, Bf16, HiF8, E4M3, E5M2, E3M2, E2M3, E8M0, S32, S16, S8, U32, U16, U8];
 
-/// A row that takes PadValue and `inputs`, and by default the 16 arithmetic types.
-const fn row(name: &'static str, inputs: &[Input], compute: super::row::Compute) -> Row {
-    let (mut row, mut sources, mut index) = (Row::new(name, compute), 0, 0);
-    while index < inputs.len() {
-        match inputs[index] {
-            Scalar => row = row.scalar_lane(),
+/// An entry that takes PadValue and the inputs of `map`, and by default the arithmetic types.
+const fn entry(name: &'static str, map: Map) -> Entry {
+    let mut entry = Entry::new(name, Family::Map(map));
+    let mut sources = if matches!(map, Map::Select(_)) { 1 } else { 0 };
+    let mut inputs = map.inputs();
+    while let [input, rest @ ..] = inputs {
+        match input {
+            Scalar => entry = entry.scalar_lane(),
             _ => sources += 1,
         }
-        index += 1;
+        inputs = rest;
     }
-    row.tiles(sources, 1).takes(Fields::PAD).types(SIXTEEN)
+    entry.tiles(sources, 1).takes(Fields::PAD).types(ARITHMETIC_TYPES)
 }
 
-/// `map!(name, inputs, lane)`, with the types of PTO's contract where they are fewer than 16.
-macro_rules! map {
-    ($name:literal, $inputs:expr, $lane:expr) => {
-        row($name, &$inputs, |block| run(block, &$inputs, $lane))
-    };
-    ($name:literal, $inputs:expr, $lane:expr, $types:expr) => {
-        Row { types: $types, ..map!($name, $inputs, $lane) }
-    };
+const fn map(name: &'static str, inputs: &'static [Input], lane: Lane) -> Entry {
+    entry(name, Map::Lanes(inputs, lane))
 }
 
 /// A function of floats. LinxISA's pages list integer types for it as well.
-const fn exact_function(row: Row) -> Row {
-    row.types(THREE_FLOATS).wide_types(EIGHT_FLOATS).linx_types(SIXTEEN)
+const fn function(name: &'static str, inputs: &'static [Input], lane: Lane) -> Entry {
+    let entry = map(name, inputs, lane).types(ARITHMETIC_FLOATS);
+    entry.contract_types(COMMON_FLOATS).linx_types(ARITHMETIC_TYPES)
 }
 
-/// One that hardware approximates.
-const fn function(row: Row, approximate: Approximate) -> Row {
-    exact_function(row).approximate(approximate)
+const fn exp_difference(name: &'static str, inputs: &'static [Input]) -> Entry {
+    function(name, inputs, ExpDif).approximate(Approximate::ExpDif)
 }
 
-const fn comparison(row: Row) -> Row {
-    Row { types: COMMON_TYPES, ..row }.takes(Fields::CMODE)
+/// EXPDIF as PTO has it, where B.DATR may widen the result.
+const fn widening_exp_difference(name: &'static str, inputs: &'static [Input]) -> Entry {
+    exp_difference(name, inputs).types(COMMON_FLOATS).takes(Fields::DATA_TYPE)
 }
 
-const fn selection(row: Row) -> Row {
-    Row { types: CARRIERS, ..row }
+const fn comparison(name: &'static str, inputs: &'static [Input]) -> Entry {
+    entry(name, Map::Compare(inputs)).contract_types(COMMON_TYPES).takes(Fields::CMODE)
 }
 
-/// EXPDIF in PTO, where B.DATR may widen the result.
-const fn widening(row: Row) -> Row {
-    function(row, Approximate::ExpDif).types(THREE_FLOATS).takes(Fields::DATA_TYPE).only(Pto0583)
+const fn selection(name: &'static str, inputs: &'static [Input]) -> Entry {
+    entry(name, Map::Select(inputs)).contract_types(ONE_TO_FOUR_BYTE_TYPES)
 }
 
-pub const ROWS: &[Row] = &[
-    map!("TADD", [Tile, Tile], Kernel(Add), COMMON_TYPES),
-    map!("TSUB", [Tile, Tile], Kernel(Sub), COMMON_TYPES),
-    map!("TMUL", [Tile, Tile], Kernel(Mul), SEVEN),
-    map!("TDIV", [Tile, Tile], Kernel(Div), SEVEN),
-    map!("TREM", [Tile, Tile], REM, SEVEN),
-    map!("TMAX", [Tile, Tile], Kernel(Max), COMMON_TYPES),
-    map!("TMIN", [Tile, Tile], Kernel(Min), COMMON_TYPES),
-    map!("TAND", [Tile, Tile], AND).types(EIGHT_INTEGERS),
-    map!("TOR", [Tile, Tile], OR).types(EIGHT_INTEGERS),
-    map!("TXOR", [Tile, Tile], XOR).types(EIGHT_INTEGERS),
-    map!("TSHL", [Tile, Tile], SHL).types(EIGHT_INTEGERS),
-    map!("TSHR", [Tile, Tile], SHR).types(EIGHT_INTEGERS),
-    map!("TFMA", [Tile, Tile, Tile], Kernel(Fma), THREE_FLOATS).only(Pto0583),
-    map!("TABS", [Tile], ABS, THREE_FLOATS),
-    map!("TNEG", [Tile], NEG, NEGATABLE),
-    map!("TRELU", [Tile], RELU, RECTIFIABLE),
-    map!("TNOT", [Tile], NOT).types(EIGHT_INTEGERS),
-    function(map!("TEXP", [Tile], Kernel(Exp)), Approximate::Exp),
-    function(map!("TLOG", [Tile], Kernel(Log)), Approximate::Log),
-    function(map!("TRECIP", [Tile], Kernel(Recip)), Approximate::Recip),
-    exact_function(map!("TSQRT", [Tile], Kernel(Sqrt))),
-    function(map!("TRSQRT", [Tile], Kernel(Rsqrt)), Approximate::Rsqrt),
-    map!("TADDS", [Tile, Scalar], Kernel(Add), COMMON_TYPES),
-    map!("TSUBS", [Tile, Scalar], Kernel(Sub), COMMON_TYPES),
-    map!("TMULS", [Tile, Scalar], Kernel(Mul), SEVEN),
-    map!("TDIVS", [Tile, Scalar], Kernel(Div), SEVEN),
-    map!("TREMS", [Tile, Scalar], REM, SEVEN),
-    map!("TMAXS", [Tile, Scalar], Kernel(Max), COMMON_TYPES),
-    map!("TMINS", [Tile, Scalar], Kernel(Min), COMMON_TYPES),
-    map!("TANDS", [Tile, Scalar], AND).types(EIGHT_INTEGERS),
-    map!("TORS", [Tile, Scalar], OR).types(EIGHT_INTEGERS),
-    map!("TXORS", [Tile, Scalar], XOR).types(EIGHT_INTEGERS),
-    map!("TSHLS", [Tile, Scalar], SHL).types(EIGHT_INTEGERS),
-    map!("TSHRS", [Tile, Scalar], SHR).types(EIGHT_INTEGERS),
-    map!("TEXPANDS", [Scalar], Copy),
-    map!("TROWEXPAND", [PerRow], Copy),
-    map!("TROWEXPANDADD", [Tile, PerRow], Kernel(Add)),
-    map!("TROWEXPANDSUB", [Tile, PerRow], Kernel(Sub)),
-    map!("TROWEXPANDMUL", [Tile, PerRow], Kernel(Mul)),
-    map!("TROWEXPANDDIV", [Tile, PerRow], Kernel(Div)),
-    map!("TROWEXPANDMAX", [Tile, PerRow], Kernel(Max)),
-    map!("TROWEXPANDMIN", [Tile, PerRow], Kernel(Min)),
-    widening(map!("TROWEXPANDEXPDIF", [Tile, PerRow], ExpDif)),
-    function(map!("TROWEXPANDEXPDIF", [Tile, PerRow], ExpDif), Approximate::ExpDif).only(Linx056),
-    map!("TCOLEXPAND", [PerColumn], Copy),
-    map!("TCOLEXPANDADD", [Tile, PerColumn], Kernel(Add)),
-    map!("TCOLEXPANDSUB", [Tile, PerColumn], Kernel(Sub)),
-    map!("TCOLEXPANDMUL", [Tile, PerColumn], Kernel(Mul)),
-    map!("TCOLEXPANDDIV", [Tile, PerColumn], Kernel(Div)),
-    map!("TCOLEXPANDMAX", [Tile, PerColumn], Kernel(Max)),
-    map!("TCOLEXPANDMIN", [Tile, PerColumn], Kernel(Min)),
-    widening(map!("TCOLEXPANDEXPDIF", [Tile, PerColumn], ExpDif)),
-    function(map!("TCOLEXPANDEXPDIF", [Tile, PerColumn], ExpDif), Approximate::ExpDif)
-        .only(Linx056),
-    map!("TFMOD", [Tile, Tile], FMOD).only(Linx056),
-    map!("TFMODS", [Tile, Scalar], FMOD).only(Linx056),
-    map!("TPRELU", [Tile, Tile], PRELU).only(Linx056),
-    map!("TLRELU", [Tile, Scalar], PRELU).only(Linx056),
-    map!("TADDC", [Tile, Tile, Tile], Chain(Add, Add)).only(Linx056),
-    map!("TSUBC", [Tile, Tile, Tile], Chain(Sub, Add)).only(Linx056),
-    map!("TADDSC", [Tile, Scalar, Tile], Chain(Add, Add)).only(Linx056),
-    map!("TSUBSC", [Tile, Scalar, Tile], Chain(Sub, Add)).only(Linx056),
-    comparison(row("TCMP", &[Tile, Tile], |block| compare(block, Tile))),
-    comparison(row("TCMPS", &[Tile, Scalar], |block| compare(block, Scalar))),
-    selection(row("TSEL", &[Tile, Tile, Tile], |block| select::select(block, Tile))),
-    selection(row("TSELS", &[Tile, Tile, Scalar], |block| select::select(block, Scalar))),
-    convert::ROW.takes(Fields::LAYOUT).takes(Fields::CANON).only(Pto0583),
-    convert::ROW.only(Linx056),
+const CONVERSION: Entry = entry("TCVT", Map::Convert)
+    .types(DType::ALL)
+    .takes(Fields::DATA_TYPE.union(Fields::RMODE).union(Fields::SAT));
+
+pub const ENTRIES: &[Entry] = &[
+    map("TADD", &[Tile, Tile], Kernel(Add)).contract_types(COMMON_TYPES),
+    map("TSUB", &[Tile, Tile], Kernel(Sub)).contract_types(COMMON_TYPES),
+    map("TMUL", &[Tile, Tile], Kernel(Mul)).contract_types(MULTIPLIABLE_TYPES),
+    map("TDIV", &[Tile, Tile], Kernel(Div)).contract_types(MULTIPLIABLE_TYPES),
+    map("TREM", &[Tile, Tile], REM).contract_types(MULTIPLIABLE_TYPES),
+    map("TMAX", &[Tile, Tile], Kernel(Max)).contract_types(COMMON_TYPES),
+    map("TMIN", &[Tile, Tile], Kernel(Min)).contract_types(COMMON_TYPES),
+    map("TAND", &[Tile, Tile], AND).types(ARITHMETIC_INTEGERS),
+    map("TOR", &[Tile, Tile], OR).types(ARITHMETIC_INTEGERS),
+    map("TXOR", &[Tile, Tile], XOR).types(ARITHMETIC_INTEGERS),
+    map("TSHL", &[Tile, Tile], SHL).types(ARITHMETIC_INTEGERS),
+    map("TSHR", &[Tile, Tile], SHR).types(ARITHMETIC_INTEGERS),
+    map("TFMA", &[Tile, Tile, Tile], Kernel(Fma)).contract_types(COMMON_FLOATS).since(Pto0583),
+    map("TABS", &[Tile], ABS).contract_types(COMMON_FLOATS),
+    map("TNEG", &[Tile], NEG).contract_types(NEGATABLE),
+    map("TRELU", &[Tile], RELU).contract_types(RECTIFIABLE),
+    map("TNOT", &[Tile], NOT).types(ARITHMETIC_INTEGERS),
+    function("TEXP", &[Tile], Kernel(Exp)).approximate(Approximate::Exp),
+    function("TLOG", &[Tile], Kernel(Log)).approximate(Approximate::Log),
+    function("TRECIP", &[Tile], Kernel(Recip)).approximate(Approximate::Recip),
+    function("TSQRT", &[Tile], Kernel(Sqrt)),
+    function("TRSQRT", &[Tile], Kernel(Rsqrt)).approximate(Approximate::Rsqrt),
+    map("TADDS", &[Tile, Scalar], Kernel(Add)).contract_types(COMMON_TYPES),
+    map("TSUBS", &[Tile, Scalar], Kernel(Sub)).contract_types(COMMON_TYPES),
+    map("TMULS", &[Tile, Scalar], Kernel(Mul)).contract_types(MULTIPLIABLE_TYPES),
+    map("TDIVS", &[Tile, Scalar], Kernel(Div)).contract_types(MULTIPLIABLE_TYPES),
+    map("TREMS", &[Tile, Scalar], REM).contract_types(MULTIPLIABLE_TYPES),
+    map("TMAXS", &[Tile, Scalar], Kernel(Max)).contract_types(COMMON_TYPES),
+    map("TMINS", &[Tile, Scalar], Kernel(Min)).contract_types(COMMON_TYPES),
+    map("TANDS", &[Tile, Scalar], AND).types(ARITHMETIC_INTEGERS),
+    map("TORS", &[Tile, Scalar], OR).types(ARITHMETIC_INTEGERS),
+    map("TXORS", &[Tile, Scalar], XOR).types(ARITHMETIC_INTEGERS),
+    map("TSHLS", &[Tile, Scalar], SHL).types(ARITHMETIC_INTEGERS),
+    map("TSHRS", &[Tile, Scalar], SHR).types(ARITHMETIC_INTEGERS),
+    map("TEXPANDS", &[Scalar], Copy),
+    map("TROWEXPAND", &[PerRow], Copy),
+    map("TROWEXPANDADD", &[Tile, PerRow], Kernel(Add)),
+    map("TROWEXPANDSUB", &[Tile, PerRow], Kernel(Sub)),
+    map("TROWEXPANDMUL", &[Tile, PerRow], Kernel(Mul)),
+    map("TROWEXPANDDIV", &[Tile, PerRow], Kernel(Div)),
+    map("TROWEXPANDMAX", &[Tile, PerRow], Kernel(Max)),
+    map("TROWEXPANDMIN", &[Tile, PerRow], Kernel(Min)),
+    widening_exp_difference("TROWEXPANDEXPDIF", &[Tile, PerRow]).since(Pto0583),
+    exp_difference("TROWEXPANDEXPDIF", &[Tile, PerRow]).until(Linx056),
+    map("TCOLEXPAND", &[PerColumn], Copy),
+    map("TCOLEXPANDADD", &[Tile, PerColumn], Kernel(Add)),
+    map("TCOLEXPANDSUB", &[Tile, PerColumn], Kernel(Sub)),
+    map("TCOLEXPANDMUL", &[Tile, PerColumn], Kernel(Mul)),
+    map("TCOLEXPANDDIV", &[Tile, PerColumn], Kernel(Div)),
+    map("TCOLEXPANDMAX", &[Tile, PerColumn], Kernel(Max)),
+    map("TCOLEXPANDMIN", &[Tile, PerColumn], Kernel(Min)),
+    widening_exp_difference("TCOLEXPANDEXPDIF", &[Tile, PerColumn]).since(Pto0583),
+    exp_difference("TCOLEXPANDEXPDIF", &[Tile, PerColumn]).until(Linx056),
+    map("TFMOD", &[Tile, Tile], FMOD).until(Linx056),
+    map("TFMODS", &[Tile, Scalar], FMOD).until(Linx056),
+    map("TPRELU", &[Tile, Tile], PRELU).until(Linx056),
+    map("TLRELU", &[Tile, Scalar], PRELU).until(Linx056),
+    map("TADDC", &[Tile, Tile, Tile], Chain(Add, Add)).until(Linx056),
+    map("TSUBC", &[Tile, Tile, Tile], Chain(Sub, Add)).until(Linx056),
+    map("TADDSC", &[Tile, Scalar, Tile], Chain(Add, Add)).until(Linx056),
+    map("TSUBSC", &[Tile, Scalar, Tile], Chain(Sub, Add)).until(Linx056),
+    comparison("TCMP", &[Tile, Tile]),
+    comparison("TCMPS", &[Tile, Scalar]),
+    selection("TSEL", &[Tile, Tile]),
+    selection("TSELS", &[Tile, Scalar]),
+    CONVERSION.takes(Fields::LAYOUT).takes(Fields::CANON).since(Pto0583),
+    CONVERSION.until(Linx056),
 ];
 
-fn run(block: &Block, inputs: &[Input], lane: Lane) -> Result<Outcome, Stop> {
-    let (from, attributes) = (block.dtype, &block.attributes);
-    let to = attributes.dtype.unwrap_or(from);
-    if to != from && to != Fp32 {
-        return Err(super::illegal(format_args!("from {from} it gives {from} or FP32, not {to}")));
+impl Map {
+    /// The map whose lanes answer questions about `action`.
+    pub fn answering(action: Action) -> Self {
+        match action {
+            Action::Convert(_) => Self::Convert,
+            Action::Compute(op) => Self::Lanes(&[Tile; 3][..op.arity()], Kernel(op)),
+        }
     }
+
+    /// Where the operands of each lane come from.
+    pub const fn inputs(self) -> &'static [Input] {
+        match self {
+            Self::Lanes(inputs, _) | Self::Compare(inputs) | Self::Select(inputs) => inputs,
+            Self::Convert => &[Tile],
+        }
+    }
+
+    pub(super) fn lane_function(self) -> LaneFunction {
+        match self {
+            Self::Lanes(_, lane) => lane.function(),
+            Self::Compare(_) => LaneFunction::Order,
+            Self::Select(_) => LaneFunction::Bits,
+            Self::Convert => LaneFunction::Convert,
+        }
+    }
+
+    pub(super) fn resolve(self, catalogue: Catalogue, request: &Request) -> Result<Resolved, Stop> {
+        let (from, to) = (request.dtype, request.second_type());
+        match self {
+            Self::Lanes(..) if to != from && to != Fp32 => {
+                Err(super::illegal(format_args!("from {from} it gives {from} or FP32, not {to}")))
+            }
+            Self::Lanes(_, lane) => Ok(Resolved {
+                can_run: lane.supports(from),
+                ..Resolved::arithmetic(request, lane.function(), to)
+            }),
+            Self::Compare(_) | Self::Select(_) => Ok(Resolved::exact(request)),
+            Self::Convert => convert::resolve(catalogue, request),
+        }
+    }
+
+    pub(super) fn compute(self, block: &Block) -> Result<Outcome, Stop> {
+        match self {
+            Self::Lanes(inputs, lane) => apply(block, inputs, lane),
+            Self::Compare(inputs) => compare(block, inputs),
+            Self::Select(inputs) => select::select(block, inputs),
+            Self::Convert => convert::convert(block),
+        }
+    }
+}
+
+fn apply(block: &Block, inputs: &[Input], lane: Lane) -> Result<Outcome, Stop> {
+    let Resolved { from, to, can_run, .. } = block.resolved;
     let mut inputs = Inputs::read(block, 0, inputs)?;
     if !matches!(lane, Copy) {
         inputs.check_encodings(block)?;
     }
     let shape = inputs.result_shape(block, to)?;
-    if lane.needs_floats() && !from.is_float() {
+    if !can_run {
         let what = format_args!("its result in {from}, which the manual lists and does not define");
         return Err(Error::unmodelled(what).into());
     }
     if lane.divides() && !from.is_float() {
         inputs.check_divisors(block)?;
     }
-    let env = block.settings.env(attributes.rounding.unwrap_or(Rounding::Rne), attributes.saturate);
-    let (valid, flags) = lane.apply(block.settings, (from, to), inputs.lanes(), &env);
-    Ok(Outcome {
-        flags,
-        rounding: (from.is_float() && lane.rounds()).then_some(env.rounding),
-        saturate: env.saturate,
-        ..inputs.outcome(block.finish(0, shape, valid))
-    })
+    let (valid, flags) = lane.apply(block.settings, (from, to), inputs.lanes(), &block.env());
+    Ok(Outcome { flags, ..inputs.outcome(block.finish(0, shape, valid)) })
 }
 
 /// TCMP and TCMPS, which write one bit a lane.
-fn compare(block: &Block, right: Input) -> Result<Outcome, Stop> {
+fn compare(block: &Block, inputs: &[Input]) -> Result<Outcome, Stop> {
     let op: Op = match block.attributes.comparison {
         Comparison::Eq => Eq,
         Comparison::Ne => Ne,
@@ -183,10 +238,10 @@ fn compare(block: &Block, right: Input) -> Result<Outcome, Stop> {
         Comparison::Le => Le,
         Comparison::Ge => Ge,
     };
-    let mut inputs = Inputs::read(block, 0, &[Tile, right])?;
+    let mut inputs = Inputs::read(block, 0, inputs)?;
     inputs.check_encodings(block)?;
     let shape = inputs.predicate_shape(block)?;
-    let (dtype, env) = (block.dtype, block.settings.env(Rounding::Rne, false));
-    let (valid, flags) = Kernel(op).apply(block.settings, (dtype, dtype), inputs.lanes(), &env);
+    let types = (block.dtype, block.dtype);
+    let (valid, flags) = Kernel(op).apply(block.settings, types, inputs.lanes(), &block.env());
     Ok(Outcome { flags, ..inputs.outcome(block.finish(0, shape, valid)) })
 }

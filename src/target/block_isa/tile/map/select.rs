@@ -7,8 +7,8 @@ use crate::settings::SelectMask;
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::{Block, Outcome, Packed, Region, View, illegal};
 
-pub fn select(block: &Block, otherwise: Input) -> Result<Outcome, Stop> {
-    let mut inputs = Inputs::read(block, 1, &[Input::Tile, otherwise])?;
+pub fn select(block: &Block, inputs: &[Input]) -> Result<Outcome, Stop> {
+    let mut inputs = Inputs::read(block, 1, inputs)?;
     let shape = inputs.result_shape(block, block.dtype)?;
     let mask = mask(block, shape)?;
     let (conditions, lanes) = (mask.packed(), inputs.lanes());
@@ -33,7 +33,7 @@ pub fn select(block: &Block, otherwise: Input) -> Result<Outcome, Stop> {
 /// The mask for a result of `shape`.
 fn mask<'a>(block: &'a Block, shape: Shape) -> Result<View<'a>, Stop> {
     let (view @ View { name, tile, .. }, region) = (block.source(0)?, Region::from(shape));
-    if block.profile.plain_bytes {
+    if !block.profile.tiles_keep_their_shape {
         if block.settings.linx_tiles.select_mask == SelectMask::Elements {
             return block.read(0, block.dtype, region);
         }

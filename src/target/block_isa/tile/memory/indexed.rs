@@ -19,7 +19,7 @@ const UNSIGNED: &[DType] = &[U64, U32, U16, U8, U4X2];
 /// The header's region, once the block is seen to have what all these operations need.
 fn region(block: &Block) -> Result<Region, Stop> {
     block.expect_dense_bindings()?;
-    if block.registers.is_none() && !block.profile.plain_bytes {
+    if block.registers.is_none() && block.profile.requires_base_address {
         return Err(illegal("it needs a B.IOR, for the base address"));
     }
     block.region()
@@ -49,7 +49,7 @@ fn expect_layout(block: &Block, View { name, shape, .. }: View) -> Result<(), St
 fn offsets<'a>(block: &'a Block, index: usize, region: Region) -> Result<View<'a>, Stop> {
     let view @ View { name, shape, .. } = block.source(index)?;
     let integers = !shape.predicate && [SIGNED, UNSIGNED].concat().contains(&shape.dtype);
-    if block.profile.plain_bytes {
+    if !block.profile.tiles_keep_their_shape {
         let Region { valid_rows, valid_cols, .. } = region;
         let remembered = block.settings.linx_tiles.gather_offsets == GatherOffsets::Producer
             && integers
@@ -126,7 +126,7 @@ pub fn scatter(block: &Block) -> Result<Outcome, Stop> {
     let (dtype, region) = (carrier(block), region(block)?);
     let data = block.read_in(0, dtype, region, block.result_layout(dtype))?;
     let offsets = offsets(block, 1, region)?;
-    if !block.profile.plain_bytes {
+    if block.profile.tiles_keep_their_shape {
         expect_layout(block, offsets)?;
     }
     let addresses = addresses(block, offsets, (block.sources.len() > 2).then_some(2))?;
@@ -178,7 +178,8 @@ pub fn swap(block: &Block) -> Result<Outcome, Stop> {
             if may_equal(cell, wanted) {
                 let doubt =
                     if cell.unknown | wanted.unknown == 0 { 0 } else { may_differ(cell, new) };
-                (cell, written) = (Bits { unknown: new.unknown | doubt, ..new }, true);
+                cell = Bits { unknown: new.unknown | doubt, ..new };
+                written = true;
             }
         }
         if written {

@@ -6,7 +6,7 @@ use super::{carrier, finish, in_elements};
 use crate::data::record::Grid;
 use crate::data::tile::Storage::{self, Dn, Nd, Nz, Zn};
 use crate::data::tile::{Conversion, Shape};
-use crate::settings::{DefaultStride, TransferLayouts};
+use crate::settings::{DefaultStride, Settings, TransferLayouts};
 use crate::target::block_isa::tile::{Block, Outcome, Packed, View, illegal};
 use crate::target::block_isa::{FaultKind, Stop};
 
@@ -15,6 +15,27 @@ const MAX_TILES: usize = 8;
 /// The orders in memory and in the tile that each operation's page shows.
 const LOADS: &[(Storage, Storage)] = &[(Nd, Nd), (Nd, Nz), (Nd, Zn), (Dn, Nz), (Dn, Zn)];
 const STORES: &[(Storage, Storage)] = &[(Nd, Nd), (Nd, Nz), (Nd, Zn), (Dn, Nz)];
+
+/// The orders in memory and in the tile.
+fn orders(Conversion { from, to }: Conversion, loads: bool) -> (Storage, Storage) {
+    if loads { (from, to) } else { (to, from) }
+}
+
+/// Faults unless a load or a store takes `conversion` as its Layout.
+pub fn check_layout(settings: &Settings, conversion: Conversion, loads: bool) -> Result<(), Stop> {
+    let orders @ (memory, _) = orders(conversion, loads);
+    if !matches!(memory, Nd | Dn) {
+        return Err(illegal(format_args!("memory is ND or DN, so it takes no {conversion}")));
+    }
+    let listed = if loads { LOADS } else { STORES };
+    if settings.linx_tiles.transfer_layouts == TransferLayouts::Listed && !listed.contains(&orders)
+    {
+        return Err(illegal(format_args!(
+            "its page does not list Layout {conversion}; transfer_layouts=any allows it"
+        )));
+    }
+    Ok(())
+}
 
 /// One transfer. A *line* is a row of ND memory or a column of DN memory.
 struct Plan {
@@ -28,18 +49,9 @@ struct Plan {
 impl Plan {
     /// The transfer between memory and tiles of `sizes` bytes.
     fn new(block: &Block, loads: bool, sizes: &[usize]) -> Result<Self, Stop> {
-        let (choices, count) = (&block.settings.linx_tiles, sizes.len());
-        let conversion @ Conversion { from, to } = block.attributes.conversion;
-        let (orders @ (memory, storage), listed) =
-            if loads { ((from, to), LOADS) } else { ((to, from), STORES) };
-        if !matches!(memory, Nd | Dn) {
-            return Err(illegal(format_args!("memory is ND or DN, so it takes no {conversion}")));
-        }
-        if choices.transfer_layouts == TransferLayouts::Listed && !listed.contains(&orders) {
-            return Err(illegal(format_args!(
-                "its page does not list Layout {conversion}; transfer_layouts=any allows it"
-            )));
-        }
+        let choices = &block.settings.linx_tiles;
+        let count = sizes.len();
+        let (memory, storage) = orders(block.resolved.layout, loads);
         if !(1..=MAX_TILES).contains(&count) {
             let rule = format_args!("it moves 1 to {MAX_TILES} tiles, and B.IOT binds {count}");
             return Err(FaultKind::BundleControl.because(rule));

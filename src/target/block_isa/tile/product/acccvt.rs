@@ -10,22 +10,32 @@ use crate::data::tile::{Conversion, Layout, Shape, Storage, Tile};
 use crate::kernel;
 use crate::num::{DType, Env, Flags, Op};
 use crate::settings::{FirstDim, RowMaxOf};
-use crate::target::block_isa::tile::{Attributes, Block, Hand, Outcome, Packed, illegal};
+use crate::target::block_isa::tile::{
+    Attributes, Block, Catalogue, Hand, Outcome, Packed, Request, Resolved, illegal,
+};
 use crate::target::block_isa::{FaultKind, Stop};
 
 /// The result's layout. ACC's fractals have 16×16 elements, and `.normal` keeps them so. `.canon`
 /// cuts them to 512 bytes: it splits a 32-bit fractal in two, and merges two 8-bit ones.
-fn layout(attributes: Attributes, dtype: DType) -> Result<Layout, Stop> {
+fn layout(attributes: Attributes, dtype: DType) -> Layout {
     let storage = match attributes.conversion {
         Conversion::NORM => Storage::Nz,
-        Conversion { from: Storage::Nz, to } => to,
-        other => {
-            return Err(illegal(format_args!(
-                "its Layout is {other}, and must be NORM or start from NZ, ACC's layout"
-            )));
-        }
+        Conversion { to, .. } => to,
     };
-    Ok(if attributes.canon { storage.linx(dtype) } else { storage.fractals(16, 16) })
+    if attributes.canon { storage.linx(dtype) } else { storage.fractals(16, 16) }
+}
+
+pub fn resolve(catalogue: Catalogue, request: &Request) -> Result<Resolved, Stop> {
+    let resolved @ Resolved { from, to, layout, .. } = catalogue.resolve_conversion(request);
+    if !catalogue.settings.numeric.converts(from, to) {
+        return Err(illegal(format_args!("there is no conversion from {from} to {to}")));
+    }
+    if layout != Conversion::NORM && layout.from != Storage::Nz {
+        return Err(illegal(format_args!(
+            "its Layout is {layout}, and must be NORM or start from NZ, ACC's layout"
+        )));
+    }
+    Ok(resolved)
 }
 
 /// The shape of a region in destination `index`.
@@ -75,15 +85,12 @@ fn spread_unknown(source: &Packed, result: &mut Packed) {
 }
 
 pub fn convert(block: &Block) -> Result<Outcome, Stop> {
-    let (choices, attributes) = (block.settings.linx_products, block.attributes);
-    let (from, to) = (block.dtype, attributes.dtype.unwrap_or(block.dtype));
+    let choices = block.settings.linx_products;
+    let Resolved { from, to, rounds, .. } = block.resolved;
     let with_maxima = block.destinations.len() > 1;
     expect_roles("sources", &[], block.sources.len())?;
     let roles = &["the result", "the row maxima"][..=with_maxima.into()];
     expect_roles("destinations", roles, block.destinations.len())?;
-    if !block.settings.numeric.converts(from, to) {
-        return Err(illegal(format_args!("there is no conversion from {from} to {to}")));
-    }
     let [lb0, lb1, _] = block.dims.map(|dim| dim.unwrap_or(1));
     if lb0 == 0 || lb1 == 0 {
         return Err(illegal(format_args!(
@@ -93,18 +100,17 @@ pub fn convert(block: &Block) -> Result<Outcome, Stop> {
     let region @ (rows, cols) =
         if choices.acccvt_lb0 == FirstDim::Rows { (lb0, lb1) } else { (lb1, lb0) };
     let raw = read_acc(block, from, region)?.packed();
-    let layout = layout(attributes, to)?;
+    let layout = layout(block.attributes, to);
     let result_shape = shape(block, 0, to, layout, region)?;
     let maxima_shape = with_maxima.then(|| shape(block, 1, from, Layout::RowMajor, (rows, 1)));
     let maxima_shape = maxima_shape.transpose()?;
 
-    let env = block.conversion_env(from, to);
+    let env = block.env();
     let mut raised = Flags::empty();
     let scaled = scaled(block, &raw, &mut raised);
     let mut result = Packed::zeros(to.bits(), scaled.count);
     raised |= kernel::convert(from, to, &scaled.bytes, result.bytes.to_mut(), &env);
     spread_unknown(&scaled, &mut result);
-    let rounds = from.is_float() || to.is_float();
     let mut flags = flags_of(raised, rounds && !scaled.unknown.is_empty());
 
     let maxima = maxima_shape.map(|shape| {
@@ -123,8 +129,6 @@ pub fn convert(block: &Block) -> Result<Outcome, Stop> {
     Ok(Outcome {
         tiles: [block.finish(0, result_shape, result)].into_iter().chain(maxima).collect(),
         flags,
-        rounding: rounds.then_some(env.rounding),
-        saturate: env.saturate,
         reads_acc: true,
         releases_acc: true,
         ..Outcome::default()

@@ -1,95 +1,19 @@
-//! B.FPATR: the table of its modes, the operands that they add to a block, and their legal values.
+//! B.FPATR: the operands that its modes add to a block, and their legal values.
 
 use std::sync::Arc;
 
 use super::maxima::Maxima;
 use super::pto::{Operands, Wanted};
 use super::quantize::{Column, Quantizer};
+use super::{Carrier, QuantMode, Step};
 use crate::data::Bits;
 use crate::data::tile::{Layout, Shape, Storage, Tile};
 use crate::num::DType::{self, *};
-use crate::num::Rounding::{self, Rhb, Rne};
 use crate::num::{self, Exact, Value};
 use crate::target::block_isa::tile::{
     Block, FixedPoint, Packed, Pad, Region, depends_on_unknown, illegal,
 };
 use crate::target::block_isa::{FaultKind, Stop};
-
-/// Where a parameter comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Carrier {
-    None,
-    /// A B.IOR register.
-    Scalar,
-    /// A row of U64, one for each column.
-    Vector,
-}
-
-/// What a mode does with its parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// It scales, and rounds in this mode or else in B.DATR's.
-    Scale(Option<Rounding>),
-    /// It scales, clamps to a signed integer of this width, and adds an offset as wide.
-    Offset(u32),
-    /// It shifts right by 1 to 16 and clamps.
-    Shift,
-}
-
-/// One value of PreQuantMode.
-#[derive(Clone, Copy, Debug)]
-struct Mode {
-    code: u8,
-    name: &'static str,
-    from: DType,
-    to: DType,
-    carrier: Carrier,
-    step: Step,
-}
-
-macro_rules! modes {
-    ($($code:literal $name:ident $from:ident $to:ident $carrier:ident $step:expr;)+) => {{
-        use Step::*;
-        &[$(Mode {
-            code: $code,
-            name: stringify!($name),
-            from: $from,
-            to: $to,
-            carrier: Carrier::$carrier,
-            step: $step,
-        }),+]
-    }};
-}
-
-/// Every mode but 0, which keeps the accumulator's type.
-const MODES: &[Mode] = modes! {
-     1 F322F16        Fp32 Fp16 None   Scale(Some(Rne));
-     2 VREQ8          S32  S8   Vector Offset(9);
-     3 REQ8           S32  S8   Scalar Offset(9);
-     4 VDEQF16        S32  Fp16 Vector Scale(None);
-     5 DEQF16         S32  Fp16 Scalar Scale(None);
-    12 VSHIFTS322S16  S32  S16  Vector Shift;
-    13 SHIFTS322S16   S32  S16  Scalar Shift;
-    16 F322BF16       Fp32 Bf16 None   Scale(Some(Rne));
-    17 REQ4           S32  S4X2 Scalar Offset(5);
-    18 VREQ4          S32  S4X2 Vector Offset(5);
-    19 DEQS16         S32  S16  Scalar Offset(17);
-    20 VDEQS16        S32  S16  Vector Offset(17);
-    23 VQF322B8_PRE   Fp32 S8   Vector Offset(9);
-    24 QF322B8_PRE    Fp32 S8   Scalar Offset(9);
-    25 QF322HIF8_PRE  Fp32 HiF8 Scalar Scale(Some(Rhb));
-    26 QF322FP8_PRE   Fp32 E4M3 Scalar Scale(Some(Rne));
-    27 QF322F32_PRE   Fp32 Fp32 Scalar Scale(None);
-    28 VQF322HIF8_PRE Fp32 HiF8 Vector Scale(Some(Rhb));
-    32 QF322F16_PRE   Fp32 Fp16 Scalar Scale(Some(Rne));
-    33 VQF322F16_PRE  Fp32 Fp16 Vector Scale(Some(Rne));
-    34 QF322BF16_PRE  Fp32 Bf16 Scalar Scale(Some(Rne));
-    35 QS322BF16_PRE  S32  Bf16 Scalar Scale(None);
-    36 VQF322BF16_PRE Fp32 Bf16 Vector Scale(Some(Rne));
-    37 VQF322FP8_PRE  Fp32 E4M3 Vector Scale(Some(Rne));
-    38 VQF322F32_PRE  Fp32 Fp32 Vector Scale(None);
-    39 VQS322BF16_PRE S32  Bf16 Vector Scale(None);
-};
 
 /// The columns in a group, by GroupNCode.
 const GROUP_COLUMNS: [u32; 10] = [0, 8, 16, 32, 48, 64, 80, 96, 112, 128];
@@ -139,39 +63,17 @@ fn slope(word: u64) -> Result<Exact, String> {
     slope.ok_or_else(|| "it must be zero or a positive normal FP19 number in bits 18:0".into())
 }
 
-/// A block's B.FPATR, checked against its accumulator and its B.DATR.
+/// A block's B.FPATR, which the catalogue has accepted.
 pub struct FixedPointStage<'a> {
     block: &'a Block<'a>,
     fields: FixedPoint,
-    mode: Mode,
+    mode: QuantMode,
     slope: Carrier,
 }
 
 impl<'a> FixedPointStage<'a> {
     pub fn new(block: &'a Block, fields: FixedPoint, accumulator: DType) -> Result<Self, Stop> {
-        let mode = MODES.iter().find(|mode| mode.code == fields.pre_quant_mode).copied();
-        let mode @ Mode { code, name, from, step, .. } = mode.unwrap_or(Mode {
-            code: 0,
-            name: "NoQuant",
-            from: accumulator,
-            to: accumulator,
-            carrier: Carrier::None,
-            step: Step::Scale(Some(Rne)),
-        });
-        let fault =
-            |rule: String| Err(illegal(format_args!("PreQuantMode {code} ({name}) {rule}")));
-        if from != accumulator {
-            return fault(format!("converts {from} sums, and these are {accumulator}"));
-        }
-        // `BundleFPATRDATRFieldsLegal`.
-        if let (Some(rounding), Step::Scale(Some(_)) | Step::Shift) =
-            (block.attributes.rounding, step)
-        {
-            return fault(format!("takes no RMode, and B.DATR has {rounding}"));
-        }
-        if block.attributes.saturate && (code == 0 || step == Step::Shift) {
-            return fault("takes no Sat, and B.DATR sets it".into());
-        }
+        let mode = QuantMode::of(fields.pre_quant_mode, accumulator);
         let slope = match fields.relu_mode {
             2 => Carrier::Scalar,
             3 => Carrier::Vector,
@@ -181,25 +83,6 @@ impl<'a> FixedPointStage<'a> {
             [mode.carrier, slope].iter().filter(|&&it| it == Carrier::Scalar).count(),
         )?;
         Ok(Self { block, fields, mode, slope })
-    }
-
-    pub fn result_type(&self) -> DType {
-        self.mode.to
-    }
-
-    /// The mode in which D is rounded, if it is.
-    pub fn rounding(&self) -> Option<Rounding> {
-        match self.mode.step {
-            _ if self.is_identity() && self.mode.to != Fp32 => None,
-            Step::Shift => None,
-            Step::Scale(Some(fixed)) => Some(fixed),
-            _ => Some(self.block.attributes.rounding.unwrap_or(Rne)),
-        }
-    }
-
-    /// Whether D is the sums as they are.
-    pub fn is_identity(&self) -> bool {
-        self.mode.code == 0 && self.fields.relu_mode == 0
     }
 
     /// The roles of the local sources that follow the product's.
@@ -252,8 +135,8 @@ impl<'a> FixedPointStage<'a> {
 
     /// Takes the stage's sources for an `m` × `n` result, and shapes its extra destinations.
     pub fn plan(&self, operands: &mut Operands<'a>, m: u32, n: u32) -> Result<Plan<'a>, Stop> {
-        let (block, fields, Mode { from, to, carrier, step, .. }) =
-            (self.block, self.fields, self.mode);
+        let Self { block, fields, .. } = *self;
+        let QuantMode { from, to, carrier, step, .. } = self.mode;
         let wanted = Wanted { role: ROW_MAX_IN, dtype: from, rows: m, cols: 1 };
         let row_max_in = fields.row_max_init.then(|| operands.local(wanted, &[Storage::Nd]));
         let row_max_in = row_max_in.transpose()?.map(|view| view.packed());
@@ -269,8 +152,8 @@ impl<'a> FixedPointStage<'a> {
                     slopes.as_ref().map_or(Exact::zero(false), |slopes| slopes[col]);
             }
         }
-        let quantizer = (!self.is_identity())
-            .then(|| Quantizer::new(block, (from, to), step, self.rounding(), columns));
+        let quantizer =
+            (!fields.keeps_sums()).then(|| Quantizer::new(block, (from, to), step, columns));
 
         let group = GROUP_COLUMNS[usize::from(fields.group_n_code)];
         let widths = [fields.row_max.then_some(n), fields.group_max.then_some(group)];

@@ -2,12 +2,14 @@
 //! fixed layout say where its elements lie. The result always goes to ACC.
 
 use super::sum::{self, Factor, Product};
-use super::{LINX_MX_TYPES, LINX_TYPES, Signature, expect_roles, scale};
+use super::{Addend, Signature, Variant, accumulator, expect_roles, scale, sum_controls};
 use crate::Error;
 use crate::data::tile::{Layout, Shape, Storage};
 use crate::num::DType::{self, E4M3, E5M2, E8M0};
-use crate::settings::{AccSize, OperandShape, PackedK};
-use crate::target::block_isa::tile::{Block, Hand, Outcome, Pad, Source, View, illegal};
+use crate::settings::{AccSize, OperandShape, PackedK, Settings};
+use crate::target::block_isa::tile::{
+    Block, Hand, Outcome, Pad, Request, Resolved, Source, View, illegal,
+};
 use crate::target::block_isa::{FaultKind, Stop};
 
 /// A shape in `layout` for a valid region: its columns in whole fractals, and as many rows as
@@ -86,9 +88,9 @@ fn acc_shape(block: &Block, dtype: DType, region: (u32, u32)) -> Result<Shape, S
 
 /// The indices of A's scales, B and B's scales among the sources; A is the first.
 fn positions(block: &Block, signature: &Signature) -> Result<[usize; 3], Stop> {
-    let bias = signature.biased.then_some("the bias");
+    let bias = (signature.variant.addend == Addend::Bias).then_some("the bias");
     // The manual lets a 16-bit operand keep its place for scales, which are then ignored.
-    if signature.microscaled && block.sources.len() == 4 + usize::from(signature.biased) {
+    if signature.variant.microscaled && block.sources.len() == 4 + usize::from(bias.is_some()) {
         return Ok([1, 2, 3]);
     }
     let (left, right) = (signature.left_roles(), signature.right_roles());
@@ -97,8 +99,20 @@ fn positions(block: &Block, signature: &Signature) -> Result<[usize; 3], Stop> {
     Ok([1, left.len(), left.len() + 1])
 }
 
-pub fn product(block: &Block) -> Result<Outcome, Stop> {
-    let mut signature = Signature::of(block, LINX_TYPES, LINX_MX_TYPES)?;
+/// The result is the sum itself, so it has the sum's type, mode and saturation.
+pub fn resolve(settings: &Settings, variant: Variant, request: &Request) -> Resolved {
+    let to = accumulator(request.dtype);
+    let (mode, saturate) = sum_controls(settings, &request.attributes);
+    // The manual lists unlike operands and MX integers, but gives ACC no type for them.
+    let can_run =
+        to == accumulator(request.second_type()) && (to.is_float() || !variant.microscaled);
+    Resolved { to, mode, rounds: to.is_float(), saturate, can_run, ..Resolved::exact(request) }
+}
+
+pub fn product(block: &Block, variant: Variant) -> Result<Outcome, Stop> {
+    let accumulator = block.resolved.to;
+    let accumulates = variant.addend == Addend::Accumulator;
+    let mut signature = Signature::of(block, variant)?;
     let nibbles = signature.left.bits() == 4 && signature.right.bits() == 4;
     if nibbles && block.settings.linx_products.packed_k == PackedK::Bytes {
         signature.k *= 2;
@@ -110,13 +124,11 @@ pub fn product(block: &Block) -> Result<Outcome, Stop> {
     if hand != Hand::Acc {
         return Err(illegal(format_args!("its destination is ->{hand}, and must be ->acc")));
     }
-    let Some(accumulator) =
-        signature.accumulator().filter(|&it| !signature.microscaled || it == DType::Fp32)
-    else {
+    if !block.resolved.can_run {
         let what = format_args!("{left} times {right}, for which the manual gives ACC no type");
         return Err(Error::unmodelled(what).into());
-    };
-    if signature.microscaled
+    }
+    if variant.microscaled
         && k % 64 != 0
         && [left, right].iter().any(|it| matches!(it, E4M3 | E5M2))
     {
@@ -124,20 +136,21 @@ pub fn product(block: &Block) -> Result<Outcome, Stop> {
     }
 
     let (a_storage, a_scale_storage) =
-        if signature.vector { (Storage::Nd, Storage::Nd) } else { (Storage::Nz, Storage::Zz) };
-    let a_scales = signature.scales(left).then(|| {
+        if variant.vector { (Storage::Nd, Storage::Nd) } else { (Storage::Nz, Storage::Zz) };
+    let a_scales = variant.scales(left).then(|| {
         let region = (m, scale::bytes_along_k(left, k));
         operand(block, (a_scales, "A's scales"), E8M0, a_scale_storage, region)
     });
-    let b_scales = signature.scales(right).then(|| {
+    let b_scales = variant.scales(right).then(|| {
         let region = (scale::bytes_along_k(right, k), n);
         operand(block, (b_scales, "B's scales"), E8M0, Storage::Nn, region)
     });
     let a = operand(block, (0, "A"), left, a_storage, (m, k))?;
     let b = operand(block, (b, "B"), right, Storage::Zn, (k, n))?;
     let last = (block.sources.len() - 1, "the bias");
-    let bias = signature.biased.then(|| operand(block, last, accumulator, Storage::Nd, (1, n)));
-    let start = signature.accumulates.then(|| read_acc(block, accumulator, (m, n)));
+    let bias = (variant.addend == Addend::Bias)
+        .then(|| operand(block, last, accumulator, Storage::Nd, (1, n)));
+    let start = accumulates.then(|| read_acc(block, accumulator, (m, n)));
     let shape = acc_shape(block, accumulator, (m, n))?;
 
     let product = Product {
@@ -153,8 +166,7 @@ pub fn product(block: &Block) -> Result<Outcome, Stop> {
     let (sums, flags) = product.compute(block, &env);
     Ok(Outcome {
         flags,
-        rounding: (accumulator == DType::Fp32).then_some(env.rounding),
-        reads_acc: signature.accumulates,
+        reads_acc: accumulates,
         ..Outcome::of(Pad::Null.surround(shape, block.destinations[0].capacity, sums))
     })
 }

@@ -7,17 +7,24 @@ mod acccvt;
 mod fixed_point;
 mod linx;
 mod maxima;
+mod modes;
 mod pto;
 mod quantize;
 mod scale;
 mod sum;
 
-use super::{Block, Fields, Row, illegal};
+use super::catalogue::types::listed;
+use super::{
+    Attributes, Block, Catalogue, Entry, Family, Fields, Outcome, Request, Resolved, illegal,
+};
 use crate::data::Bits;
 use crate::isa::Revision::{Linx056, Pto0583};
 use crate::num::DType::{self, *};
-use crate::num::Flags;
+use crate::num::{Flags, Rounding};
+use crate::settings::Settings;
+use crate::target::LaneFunction;
 use crate::target::block_isa::Stop;
+pub use modes::{Carrier, QuantMode, Step};
 
 /// `TileOrdinaryMatrixInputTypeSupported`.
 const PTO_TYPES: &[DType] = &[
@@ -36,35 +43,160 @@ const ACCUMULATOR_TYPES: &[DType] = &[Fp32, S32, U32];
 /// B's type, and the controls of the conversion.
 const FIELDS: Fields = Fields::DATA_TYPE.union(Fields::RMODE).union(Fields::SAT);
 
-macro_rules! rows {
-    ($($pto:ident, $linx:ident: $($name:literal)+;)+) => {
-        /// The matrix operations.
-        pub const ROWS: &[Row] = &[
-            $($(
-                Row::new($name, pto::product).only(Pto0583).types($pto).takes(FIELDS)
-                    .scalars(2).shared().fixed_point(),
-                Row::new($name, linx::product).only(Linx056).types($linx).takes(FIELDS),
-            )+)+
-            Row::new("ACCCVT", acccvt::convert).only(Linx056).types(ACCUMULATOR_TYPES).scalars(1)
-                .takes(FIELDS.union(Fields::LAYOUT).union(Fields::CANON).union(Fields::PAD)),
-        ];
+/// What a matrix operation does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Matrix {
+    /// It multiplies, and B.FPATR turns the sums into tiles.
+    Product(Variant),
+    /// It multiplies, and leaves the sums in ACC.
+    ProductToAcc(Variant),
+    /// It turns ACC into a tile.
+    ConvertAcc,
+}
+
+/// What is added to the products.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Addend {
+    None,
+    /// One row, which serves all.
+    Bias,
+    /// The sums of an earlier product.
+    Accumulator,
+}
+
+/// Which of the twelve products an operation is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variant {
+    /// A is one row.
+    pub vector: bool,
+    /// Operands come with MX scales.
+    pub microscaled: bool,
+    pub addend: Addend,
+}
+
+impl Variant {
+    /// A times B, and nothing more.
+    pub const PLAIN: Self = Self { vector: false, microscaled: false, addend: Addend::None };
+
+    /// Whether an operand of `dtype` comes with a tile of scales (`TileMXInputTypeNeedsScale`).
+    pub fn scales(self, dtype: DType) -> bool {
+        self.microscaled && !matches!(dtype, Fp16 | Bf16)
+    }
+}
+
+const fn pto_entry(name: &'static str, variant: Variant) -> Entry {
+    let entry = Entry::new(name, Family::Matrix(Matrix::Product(variant))).since(Pto0583);
+    let types = if variant.microscaled { PTO_MX_TYPES } else { PTO_TYPES };
+    entry.types(types).takes(FIELDS).scalars(2).shared().fixed_point()
+}
+
+const fn linx_entry(name: &'static str, variant: Variant) -> Entry {
+    let entry = Entry::new(name, Family::Matrix(Matrix::ProductToAcc(variant))).until(Linx056);
+    entry.types(if variant.microscaled { LINX_MX_TYPES } else { LINX_TYPES }).takes(FIELDS)
+}
+
+const ACCCVT: Entry = Entry::new("ACCCVT", Family::Matrix(Matrix::ConvertAcc))
+    .until(Linx056)
+    .types(ACCUMULATOR_TYPES)
+    .scalars(1)
+    .takes(FIELDS.union(Fields::LAYOUT).union(Fields::CANON).union(Fields::PAD));
+
+/// Gives each product an entry in each of its two forms.
+macro_rules! entries {
+    ($($name:literal $vector:literal $microscaled:literal $addend:ident;)+) => {
+        &[
+            $(pto_entry($name, entries!($vector $microscaled $addend)),)+
+            $(linx_entry($name, entries!($vector $microscaled $addend)),)+
+            ACCCVT,
+        ]
+    };
+    ($vector:literal $microscaled:literal $addend:ident) => {
+        Variant { vector: $vector, microscaled: $microscaled, addend: Addend::$addend }
     };
 }
 
-rows! {
-    PTO_TYPES, LINX_TYPES:
-        "TMATMUL" "TMATMUL_BIAS" "TMATMUL_ACC" "TGEMV" "TGEMV_BIAS" "TGEMV_ACC";
-    PTO_MX_TYPES, LINX_MX_TYPES:
-        "TMATMUL_MX" "TMATMUL_MX_BIAS" "TMATMUL_MX_ACC" "TGEMV_MX" "TGEMV_MX_BIAS" "TGEMV_MX_ACC";
+pub const ENTRIES: &[Entry] = entries! {
+    // name           vector MX    addend
+    "TMATMUL"         false  false None;
+    "TMATMUL_BIAS"    false  false Bias;
+    "TMATMUL_ACC"     false  false Accumulator;
+    "TMATMUL_MX"      false  true  None;
+    "TMATMUL_MX_BIAS" false  true  Bias;
+    "TMATMUL_MX_ACC"  false  true  Accumulator;
+    "TGEMV"           true   false None;
+    "TGEMV_BIAS"      true   false Bias;
+    "TGEMV_ACC"       true   false Accumulator;
+    "TGEMV_MX"        true   true  None;
+    "TGEMV_MX_BIAS"   true   true  Bias;
+    "TGEMV_MX_ACC"    true   true  Accumulator;
+};
+
+impl Matrix {
+    pub(super) fn lane_function(self) -> LaneFunction {
+        match self {
+            Self::Product(_) | Self::ProductToAcc(_) => LaneFunction::Sum,
+            Self::ConvertAcc => LaneFunction::Rescale,
+        }
+    }
+
+    pub(super) fn resolve(
+        self,
+        catalogue: Catalogue,
+        entry: &Entry,
+        request: &Request,
+    ) -> Result<Resolved, Stop> {
+        match self {
+            Self::Product(_) => pto::resolve(catalogue.types(entry), request),
+            Self::ProductToAcc(variant) => {
+                check_right_type(catalogue.types(entry), request)?;
+                Ok(linx::resolve(catalogue.settings, variant, request))
+            }
+            Self::ConvertAcc => acccvt::resolve(catalogue, request),
+        }
+    }
+
+    pub(super) fn compute(self, block: &Block) -> Result<Outcome, Stop> {
+        match self {
+            Self::Product(variant) => pto::product(block, variant),
+            Self::ProductToAcc(variant) => linx::product(block, variant),
+            Self::ConvertAcc => acccvt::convert(block),
+        }
+    }
 }
 
-/// What a product's name, types and dimensions say: A is `m` × `k`, and B is `k` × `n`.
+/// The type in which products of `dtype` are summed.
+pub fn accumulator(dtype: DType) -> DType {
+    match (dtype.is_float(), dtype.is_signed()) {
+        (true, _) => Fp32,
+        (false, true) => S32,
+        (false, false) => U32,
+    }
+}
+
+/// The rounding mode and saturation of a product's sum.
+fn sum_controls(settings: &Settings, attributes: &Attributes) -> (Rounding, bool) {
+    match settings.products.product_controls {
+        true => (attributes.rounding.unwrap_or(Rounding::Rne), attributes.saturate),
+        false => (Rounding::Rne, false),
+    }
+}
+
+/// Faults unless B has one of the `types` that A may have.
+fn check_right_type(types: &[DType], request: &Request) -> Result<(), Stop> {
+    let right = request.second_type();
+    if types.contains(&right) {
+        return Ok(());
+    }
+    Err(illegal(format_args!(
+        "B.DATR gives B the type {right}, which is not one of {}",
+        listed(types, ", ")
+    )))
+}
+
+/// A product's variant, types and dimensions: A is `m` × `k`, and B is `k` × `n`.
 #[derive(Clone, Copy, Debug)]
 struct Signature {
-    vector: bool,
-    microscaled: bool,
-    biased: bool,
-    accumulates: bool,
+    variant: Variant,
     left: DType,
     right: DType,
     m: u32,
@@ -73,63 +205,28 @@ struct Signature {
 }
 
 impl Signature {
-    /// Reads a block whose B may have the given ordinary or MX types. The driver has checked A's.
-    fn of(block: &Block, types: &[DType], mx_types: &[DType]) -> Result<Self, Stop> {
+    fn of(block: &Block, variant: Variant) -> Result<Self, Stop> {
         let [m, n, k] = block.dims.map(|dim| dim.unwrap_or(1));
-        let signature = Self {
-            vector: block.name.starts_with("TGEMV"),
-            microscaled: block.name.contains("_MX"),
-            biased: block.name.ends_with("_BIAS"),
-            accumulates: block.name.ends_with("_ACC"),
-            left: block.dtype,
-            right: block.attributes.dtype.unwrap_or(block.dtype),
-            m,
-            n,
-            k,
-        };
-        let types = if signature.microscaled { mx_types } else { types };
-        if !types.contains(&signature.right) {
-            let names: Vec<_> = types.iter().map(|dtype| dtype.name()).collect();
-            return Err(illegal(format_args!(
-                "B.DATR gives B the type {}, which is not one of {}",
-                signature.right,
-                names.join(", ")
-            )));
-        }
         if block.dims.contains(&Some(0)) {
             return Err(illegal(format_args!(
                 "M, N and K are {m}, {n} and {k}, and each must be 1 to 65535"
             )));
         }
-        if signature.vector && m != 1 {
+        if variant.vector && m != 1 {
             return Err(illegal(format_args!("M (LB0) is {m}, and a vector has one row")));
         }
-        Ok(signature)
-    }
-
-    /// The type in which the products are summed, unless A and B disagree on it.
-    fn accumulator(&self) -> Option<DType> {
-        let [left, right] = [self.left, self.right].map(|dtype| match dtype {
-            S64 | S32 | S16 | S8 | S4X2 => S32,
-            U64 | U32 | U16 | U8 | U4X2 => U32,
-            _ => Fp32,
-        });
-        (left == right).then_some(left)
-    }
-
-    /// Whether an operand of `dtype` comes with a tile of scales (`TileMXInputTypeNeedsScale`).
-    fn scales(&self, dtype: DType) -> bool {
-        self.microscaled && !matches!(dtype, Fp16 | Bf16)
+        let right = block.attributes.dtype.unwrap_or(block.dtype);
+        Ok(Self { variant, left: block.dtype, right, m, n, k })
     }
 
     /// The roles of the tiles that carry A.
     fn left_roles(&self) -> &'static [&'static str] {
-        &["A", "A's scales"][..=self.scales(self.left).into()]
+        &["A", "A's scales"][..=self.variant.scales(self.left).into()]
     }
 
     /// The roles of the tiles that carry B.
     fn right_roles(&self) -> &'static [&'static str] {
-        &["B", "B's scales"][..=self.scales(self.right).into()]
+        &["B", "B's scales"][..=self.variant.scales(self.right).into()]
     }
 }
 

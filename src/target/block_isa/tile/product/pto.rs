@@ -3,10 +3,14 @@
 
 use super::fixed_point::FixedPointStage;
 use super::sum::{self, Factor, Product};
-use super::{PTO_MX_TYPES, PTO_TYPES, Signature, expect_roles, scale};
+use super::{
+    Addend, QuantMode, Signature, Variant, accumulator, check_right_type, expect_roles, scale,
+};
 use crate::data::tile::{Layout, Shape, Storage};
 use crate::num::DType;
-use crate::target::block_isa::tile::{ALL_PES, Block, Outcome, Pad, Source, View, illegal};
+use crate::target::block_isa::tile::{
+    ALL_PES, Block, Outcome, Pad, Request, Resolved, Source, View, illegal,
+};
 use crate::target::block_isa::{FaultKind, Stop};
 
 /// What an operand must be.
@@ -118,7 +122,7 @@ fn shared_sides(block: &Block, signature: &Signature) -> Result<[bool; 2], Stop>
     let count = block.shared.len();
     if count == 0 {
         Ok([false; 2])
-    } else if signature.vector {
+    } else if signature.variant.vector {
         Err(illegal(format_args!("it takes no shared tile, and the header has {count} B.IOS")))
     } else if count != right.len() && count != left.len() + right.len() {
         let (left, right) = (left.join(", "), right.join(", "));
@@ -154,17 +158,27 @@ fn check_accumulator(block: &Block, converted: bool) -> Result<(), Stop> {
     Ok(())
 }
 
-pub fn product(block: &Block) -> Result<Outcome, Stop> {
-    let Some(fields) = block.fixed_point else {
+/// B.FPATR decides the result's type, mode and saturation. A and B may each have any of `types`.
+pub fn resolve(types: &[DType], request: &Request) -> Result<Resolved, Stop> {
+    let Some(fields) = request.fixed_point else {
         return Err(FaultKind::BundleControl.because("it needs a B.FPATR, and the header has none"));
     };
-    let signature @ Signature { left, right, m, n, k, .. } =
-        Signature::of(block, PTO_TYPES, PTO_MX_TYPES)?;
-    let Some(accumulator) = signature.accumulator() else {
+    check_right_type(types, request)?;
+    let (left, right) = (request.dtype, request.second_type());
+    if accumulator(left) != accumulator(right) {
         return Err(illegal(format_args!(
             "A is {left} and B is {right}, and both must be floats, signed or unsigned"
         )));
-    };
+    }
+    QuantMode::of(fields.pre_quant_mode, accumulator(left)).resolve(fields, request)
+}
+
+pub fn product(block: &Block, variant: Variant) -> Result<Outcome, Stop> {
+    let fields = block.fixed_point.expect("`resolve` requires B.FPATR");
+    let signature @ Signature { left, right, m, n, k, .. } = Signature::of(block, variant)?;
+    let accumulator = accumulator(left);
+    let accumulates = variant.addend == Addend::Accumulator;
+    let biased = variant.addend == Addend::Bias;
     let stage = FixedPointStage::new(block, fields, accumulator)?;
 
     let [left_shared, right_shared] = shared_sides(block, &signature)?;
@@ -175,34 +189,33 @@ pub fn product(block: &Block) -> Result<Outcome, Stop> {
             return Err(illegal(format_args!("Trans{side} is set, and {side} is not shared")));
         }
     }
-    let mut roles = Vec::from_iter(signature.accumulates.then_some("C"));
+    let mut roles = Vec::from_iter(accumulates.then_some("C"));
     roles.extend(signature.left_roles().iter().filter(|_| !left_shared));
     roles.extend(signature.right_roles().iter().filter(|_| !right_shared));
-    roles.extend(signature.biased.then_some("the bias").into_iter().chain(stage.sources()));
+    roles.extend(biased.then_some("the bias").into_iter().chain(stage.sources()));
     expect_roles("local sources", &roles, block.sources.len())?;
     expect_roles("destinations", &stage.destinations(), block.destinations.len())?;
 
     let mut operands = Operands { block, local: 0, shared: 0 };
     let wanted = |role, dtype, rows, cols| Wanted { role, dtype, rows, cols };
     let by_rows = [Storage::M16, Storage::M32];
-    let start =
-        signature.accumulates.then(|| operands.local(wanted("C", accumulator, m, n), &by_rows));
+    let start = accumulates.then(|| operands.local(wanted("C", accumulator, m, n), &by_rows));
     let start = start.transpose()?;
     let groups = scale::bytes_along_k(DType::E8M0, k);
     let (a, a_shape) = operands.factor(
         wanted("A", left, m, k),
-        signature.scales(left).then(|| wanted("A's scales", DType::E8M0, m, groups)),
+        variant.scales(left).then(|| wanted("A's scales", DType::E8M0, m, groups)),
         &by_rows,
         left_shared.then_some(fields.transpose_a),
     )?;
     let (b, _) = operands.factor(
         wanted("B", right, k, n),
-        signature.scales(right).then(|| wanted("B's scales", DType::E8M0, groups, n)),
+        variant.scales(right).then(|| wanted("B's scales", DType::E8M0, groups, n)),
         &[Storage::N8],
         right_shared.then_some(fields.transpose_b),
     )?;
     let bias = wanted("the bias", accumulator, 1, n);
-    let bias = signature.biased.then(|| operands.local(bias, &[Storage::Nd])).transpose()?;
+    let bias = biased.then(|| operands.local(bias, &[Storage::Nd])).transpose()?;
 
     // `BundleMatrixCooperativeMLayout`.
     let local_a = a_shape.pto_storage().filter(|_| !left_shared);
@@ -215,24 +228,18 @@ pub fn product(block: &Block) -> Result<Outcome, Stop> {
         _ if m <= 32 => Storage::M32,
         _ => return Err(illegal(format_args!("M (LB0) is {m}, and D has at most 32 rows"))),
     };
-    if signature.accumulates {
+    if accumulates {
         check_accumulator(block, fields.pre_quant_mode != 0)?;
     }
     let plan = stage.plan(&mut operands, m, n)?;
     let capacity = block.destinations[0].capacity;
-    let shape = Shape::cube(storage, stage.result_type(), m, n, capacity)
+    let shape = Shape::cube(storage, block.resolved.to, m, n, capacity)
         .map_err(|rule| FaultKind::TileAllocation.because(format_args!("D: {rule}")))?;
 
     let (start, bias) = (start.map(|view| view.packed()), bias.map(|view| view.packed()));
     let product = Product { signature, accumulator, left: a, right: b, start, bias };
-    let (sums, mut flags) = product.compute(block, &sum::env(block, !stage.is_identity()));
+    let (sums, mut flags) = product.compute(block, &sum::env(block, !fields.keeps_sums()));
     let maxima = plan.maxima(&sums, &mut flags);
     let result = Pad::Null.surround(shape, capacity, plan.convert(sums, &mut flags));
-    Ok(Outcome {
-        tiles: [result].into_iter().chain(maxima).collect(),
-        flags,
-        rounding: stage.rounding(),
-        saturate: block.attributes.saturate,
-        ..Outcome::default()
-    })
+    Ok(Outcome { tiles: [result].into_iter().chain(maxima).collect(), flags, ..Outcome::default() })
 }

@@ -1,11 +1,10 @@
 //! B.FPATR's conversion of one sum: the activation picks a multiplier, and the product is rounded
 //! once (`MatrixPostQuantBaseWithFlags`).
 
-use super::fixed_point::Step;
-use super::{INEXACT_FLAGS, raise};
+use super::{INEXACT_FLAGS, Step, raise};
 use crate::data::Bits;
 use crate::num::DType::{self, *};
-use crate::num::{self, Env, Exact, Flagged, Flags, OverflowTo, Policy, Rounding, Tininess, Value};
+use crate::num::{self, Env, Exact, Flagged, Flags, OverflowTo, Policy, Tininess, Value};
 use crate::settings::Encoder;
 use crate::target::block_isa::tile::{Block, Packed};
 
@@ -39,12 +38,10 @@ impl Quantizer {
         block: &Block,
         (from, to): (DType, DType),
         step: Step,
-        rounding: Option<Rounding>,
         columns: Vec<Column>,
     ) -> Self {
         let encoder = block.settings.pto_products.fpatr_encoder;
-        let mut env =
-            block.settings.env(rounding.unwrap_or(Rounding::Rne), block.attributes.saturate);
+        let mut env = block.env();
         // These are open for TCVT, but the profile fixes them here.
         env.policy.integer_overflow = Policy::DEFAULT.integer_overflow;
         env.policy.clamp_flags = Policy::DEFAULT.clamp_flags;

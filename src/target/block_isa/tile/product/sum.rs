@@ -3,23 +3,19 @@
 //! The specified order runs in [`kernel::matmul`]. Other orders, and MX elements whose scaled value
 //! FP32 cannot hold, take the exact path here.
 
-use super::{Signature, flags_of, scale};
+use super::{Signature, flags_of, scale, sum_controls};
 use crate::data::Bits;
 use crate::kernel;
 use crate::num::DType::{self, Fp32};
-use crate::num::{self, Env, Flags, MultiplyAdd, Op, PlantedError, Rounding, Value};
+use crate::num::{self, Env, Flags, MultiplyAdd, Op, PlantedError, Value};
 use crate::settings::{BiasOrder, Scaling, SumOrder};
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::{Block, Packed, View};
 
-/// The environment of a block's sum. If a conversion follows, a planted_error is left to that.
+/// The environment of a block's sum. If a conversion follows, a planted error is left to that.
 pub fn env(block: &Block, converted: bool) -> Env {
-    let (settings, attributes) = (block.settings, block.attributes);
-    let mut env = if settings.products.product_controls {
-        settings.env(attributes.rounding.unwrap_or(Rounding::Rne), attributes.saturate)
-    } else {
-        settings.env(Rounding::Rne, false)
-    };
+    let (rounding, saturate) = sum_controls(block.settings, &block.attributes);
+    let mut env = block.settings.env(rounding, saturate);
     if converted && env.planted_error != PlantedError::Signedness {
         env.planted_error = PlantedError::None;
     }
@@ -89,7 +85,7 @@ impl<'a> Factor<'a> {
         if self.dtype == to {
             elements.copy_from_slice(&self.elements.bytes);
         } else {
-            // The twists of rounding are about results.
+            // The planted errors of rounding apply to results, not to this exact widening.
             let planted_error = if env.planted_error == PlantedError::Signedness {
                 env.planted_error
             } else {

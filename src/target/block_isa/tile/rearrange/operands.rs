@@ -9,7 +9,7 @@ impl Block<'_> {
     /// Faults unless one B.IOT binds all of PTO's tiles. LinxISA's may be spread over several.
     pub fn expect_one_binding(&self) -> Result<(), Stop> {
         match self.bindings.len() {
-            count if count == 1 || self.profile.plain_bytes => Ok(()),
+            count if count == 1 || !self.profile.requires_dense_bindings => Ok(()),
             count => Err(illegal(format_args!("it takes one B.IOT, and has {count}"))),
         }
     }
@@ -42,13 +42,6 @@ impl Block<'_> {
 
     /// The shape of `region` in the destination, in the layout that B.DATR asks for.
     pub(super) fn placed(&self, region: Region) -> Result<Shape, Stop> {
-        let conversion = self.attributes.conversion;
-        if conversion.from.is_cube() || conversion.to.is_cube() {
-            return Err(illegal(format_args!(
-                "Layout {}2{} is a CUBE conversion, which only TLOAD and TSTORE make",
-                conversion.from, conversion.to
-            )));
-        }
         self.shape(0, self.dtype, region, self.result_layout(self.dtype))
     }
 }

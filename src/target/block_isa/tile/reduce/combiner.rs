@@ -3,8 +3,8 @@
 use crate::data::Bits;
 use crate::data::tile::Tile;
 use crate::kernel;
-use crate::num::{self, DType, Env, Exact, Flags, Op, Rounding};
-use crate::target::block_isa::tile::{Attributes, Block, Outcome, Packed};
+use crate::num::{self, DType, Env, Exact, Flags, Op};
+use crate::target::block_isa::tile::{Block, Outcome, Packed};
 
 /// The encoding of 1.
 pub fn one(dtype: DType) -> u64 {
@@ -23,9 +23,7 @@ pub struct Combiner {
 
 impl Combiner {
     pub fn new(block: &Block, op: Op) -> Self {
-        let Attributes { rounding, saturate, .. } = block.attributes;
-        let env = block.settings.env(rounding.unwrap_or(Rounding::Rne), saturate);
-        Self { op, dtype: block.dtype, env, raised: Flags::empty(), unsure: false }
+        Self { op, dtype: block.dtype, env: block.env(), raised: Flags::empty(), unsure: false }
     }
 
     /// The operation on each pair. One unknown bit makes its whole lane unknown.
@@ -57,11 +55,6 @@ impl Combiner {
             (false, _) => Flags::OF.when(arithmetic && self.env.policy.integer_flags),
         };
         let unknown = (possible.when(self.unsure) - self.raised).bits().into();
-        Outcome {
-            flags: Bits { value: self.raised.bits().into(), unknown },
-            rounding: (float && arithmetic).then_some(self.env.rounding),
-            saturate: self.env.saturate,
-            ..Outcome::of(tile)
-        }
+        Outcome { flags: Bits { value: self.raised.bits().into(), unknown }, ..Outcome::of(tile) }
     }
 }

@@ -5,48 +5,83 @@
 
 mod combiner;
 
+use super::catalogue::types::{ARITHMETIC_TYPES, COMMON_TYPES, MULTIPLIABLE_TYPES};
 use super::rearrange::Rectangle;
-use super::row::{COMMON_TYPES, Compute, SEVEN, SIXTEEN};
-use super::{Block, Fields, Outcome, Packed, Region, Row};
+use super::{Block, Entry, Family, Fields, Outcome, Packed, Region, Request, Resolved};
 use crate::data::Bits;
 use crate::data::tile::{Layout, Shape};
-use crate::isa::Revision;
+use crate::isa::Revision::Pto0583;
 use crate::num::DType;
 use crate::num::Op::{self, Add, Max, Min, Mul};
 use crate::settings::NanExtreme;
 use crate::settings::SumOrder;
+use crate::target::LaneFunction;
 use crate::target::block_isa::Stop;
 pub use combiner::{Combiner, one};
 
 /// What is reduced to one element.
-#[derive(Clone, Copy)]
-enum Axis {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
     Row,
     Column,
 }
 
-const fn values(name: &'static str, compute: Compute, types: &'static [DType]) -> Row {
-    Row::new(name, compute).tiles(1, 1).takes(Fields::PAD).types(types).wide_types(SIXTEEN)
+/// What a reduction does.
+#[derive(Clone, Copy, Debug)]
+pub struct Reduction {
+    pub axis: Axis,
+    pub op: Op,
+    /// The result is the index of the extreme, and not its value.
+    pub gives_index: bool,
 }
 
-const fn indices(name: &'static str, compute: Compute) -> Row {
-    values(name, compute, COMMON_TYPES).types(COMMON_TYPES).only(Revision::Pto0583)
+const fn entry(name: &'static str, reduction: Reduction) -> Entry {
+    Entry::new(name, Family::Reduce(reduction)).tiles(1, 1).takes(Fields::PAD)
 }
 
-pub const ROWS: &[Row] = &[
-    values("TROWSUM", |block| fold(block, Axis::Row, Add), COMMON_TYPES),
-    values("TROWPROD", |block| fold(block, Axis::Row, Mul), SEVEN),
-    values("TROWMAX", |block| fold(block, Axis::Row, Max), COMMON_TYPES),
-    values("TROWMIN", |block| fold(block, Axis::Row, Min), COMMON_TYPES),
-    indices("TROWARGMAX", |block| locate(block, Axis::Row, Max)),
-    indices("TROWARGMIN", |block| locate(block, Axis::Row, Min)),
-    values("TCOLSUM", |block| fold(block, Axis::Column, Add), COMMON_TYPES),
-    values("TCOLPROD", |block| fold(block, Axis::Column, Mul), SEVEN),
-    values("TCOLMAX", |block| fold(block, Axis::Column, Max), COMMON_TYPES),
-    values("TCOLMIN", |block| fold(block, Axis::Column, Min), COMMON_TYPES),
-    indices("TCOLARGMAX", |block| locate(block, Axis::Column, Max)),
-    indices("TCOLARGMIN", |block| locate(block, Axis::Column, Min)),
+const fn values(name: &'static str, axis: Axis, op: Op, contract: &'static [DType]) -> Entry {
+    let reduction = Reduction { axis, op, gives_index: false };
+    entry(name, reduction).types(ARITHMETIC_TYPES).contract_types(contract)
+}
+
+const fn indices(name: &'static str, axis: Axis, op: Op) -> Entry {
+    entry(name, Reduction { axis, op, gives_index: true }).types(COMMON_TYPES).since(Pto0583)
+}
+
+pub const ENTRIES: &[Entry] = &[
+    values("TROWSUM", Axis::Row, Add, COMMON_TYPES),
+    values("TROWPROD", Axis::Row, Mul, MULTIPLIABLE_TYPES),
+    values("TROWMAX", Axis::Row, Max, COMMON_TYPES),
+    values("TROWMIN", Axis::Row, Min, COMMON_TYPES),
+    indices("TROWARGMAX", Axis::Row, Max),
+    indices("TROWARGMIN", Axis::Row, Min),
+    values("TCOLSUM", Axis::Column, Add, COMMON_TYPES),
+    values("TCOLPROD", Axis::Column, Mul, MULTIPLIABLE_TYPES),
+    values("TCOLMAX", Axis::Column, Max, COMMON_TYPES),
+    values("TCOLMIN", Axis::Column, Min, COMMON_TYPES),
+    indices("TCOLARGMAX", Axis::Column, Max),
+    indices("TCOLARGMIN", Axis::Column, Min),
 ];
+
+impl Reduction {
+    pub(super) fn lane_function(self) -> LaneFunction {
+        if LaneFunction::of(self.op).rounds() { LaneFunction::Sum } else { LaneFunction::Order }
+    }
+
+    pub(super) fn resolve(self, request: &Request) -> Resolved {
+        let to = if self.gives_index { DType::U32 } else { request.dtype };
+        Resolved::arithmetic(request, self.lane_function(), to)
+    }
+
+    pub(super) fn compute(self, block: &Block) -> Result<Outcome, Stop> {
+        let terms = Terms::of(block, self.axis)?;
+        Ok(if self.gives_index {
+            locate(block, &terms, self.op)
+        } else {
+            fold(block, &terms, self.op)
+        })
+    }
+}
 
 /// The source, turned so that each column holds the terms of one result.
 struct Terms<'a> {
@@ -56,15 +91,14 @@ struct Terms<'a> {
 }
 
 impl<'a> Terms<'a> {
-    /// Reads a block whose result is of `dtype`.
-    fn of(block: &'a Block, axis: Axis, dtype: DType) -> Result<Self, Stop> {
+    fn of(block: &'a Block, axis: Axis) -> Result<Self, Stop> {
+        let dtype = block.resolved.to;
         block.expect_one_binding()?;
         let region = block.region()?;
         let source = block.read(0, block.dtype, region)?;
         block.check_encodings(&source)?;
-        // LinxISA's one row needs room only for the valid columns.
         let room = (block.destinations[0].capacity * 8 / dtype.bits() as usize) as u32;
-        let cols = match block.profile.plain_bytes {
+        let cols = match block.profile.single_rows_may_be_narrow {
             true => room.clamp(region.valid_cols, region.cols),
             false => region.cols,
         };
@@ -84,8 +118,7 @@ impl<'a> Terms<'a> {
     }
 }
 
-fn fold(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
-    let terms = Terms::of(block, axis, block.dtype)?;
+fn fold(block: &Block, terms: &Terms, op: Op) -> Outcome {
     let mut combiner = Combiner::new(block, op);
     let order = block.settings.products.sum_order;
     let mut lines: Vec<_> = (0..terms.lines.rows).map(|row| terms.lines.line(row)).collect();
@@ -106,7 +139,7 @@ fn fold(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
         lines[left] = combiner.combine(&lines[left], &lines[right]);
         left
     });
-    Ok(terms.outcome(block, combiner, lines.swap_remove(last)))
+    terms.outcome(block, combiner, lines.swap_remove(last))
 }
 
 /// `line`, with its NaNs made canonical if the settings say so.
@@ -118,8 +151,7 @@ fn start_extreme<'a>(block: &Block, combiner: &mut Combiner, line: Packed<'a>) -
 }
 
 /// The index of the last term that replaced the running extreme (`TileReductionStepWithFlags`).
-fn locate(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
-    let terms = Terms::of(block, axis, DType::U32)?;
+fn locate(block: &Block, terms: &Terms, op: Op) -> Outcome {
     let lines = &terms.lines;
     let mut combiner = Combiner::new(block, op);
     let any_index = Bits { value: 0, unknown: u64::from(lines.rows.next_power_of_two()) - 1 };
@@ -138,5 +170,5 @@ fn locate(block: &Block, axis: Axis, op: Op) -> Result<Outcome, Stop> {
         }
         best = next;
     }
-    Ok(terms.outcome(block, combiner, indices))
+    terms.outcome(block, combiner, indices)
 }

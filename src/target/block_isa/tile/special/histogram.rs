@@ -2,7 +2,7 @@
 
 use crate::data::Bits;
 use crate::data::tile::{Layout, Shape};
-use crate::num::DType::{self, U8, U16, U32, U64};
+use crate::num::DType::{U8, U16};
 use crate::settings::CountOverflow;
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::{Block, Outcome, Packed, Region, View, illegal};
@@ -13,11 +13,10 @@ const BINS: usize = 256;
 pub fn typed(block: &Block) -> Result<Outcome, Stop> {
     block.expect_one_binding()?;
     block.forbid_dims_from(0)?;
-    let dtype = super::result_type(block, &[U32])?;
     let source = block.read(0, block.dtype, block.sources[0].tile.shape.into())?;
     let shape = block.sources[1].tile.shape;
     let filter = block.read_in(1, U8, shape.into(), shape.layout)?;
-    count(block, source, dtype, |row| {
+    count(block, source, |row| {
         if row < shape.valid_rows {
             return Ok(filter.get(row, 0));
         }
@@ -27,14 +26,13 @@ pub fn typed(block: &Block) -> Result<Outcome, Stop> {
 
 /// LinxISA's form. Its header does not describe the filter, so the rows are its producer's.
 pub fn plain(block: &Block) -> Result<Outcome, Stop> {
-    let dtype = super::result_type(block, &[U8, U16, U32, U64])?;
     let source = block.read(0, block.dtype, block.region()?)?;
     let filter @ View { shape, .. } = block.source(1)?;
     let bytes = View {
         shape: Shape::holding(U8, Layout::RowMajor, 1, filter.tile.bytes.len() as u32),
         ..filter
     };
-    count(block, source, dtype, |row| {
+    count(block, source, |row| {
         if row >= shape.rows || shape.cols == 0 {
             return Err(too_short(block, filter, row, shape.rows));
         }
@@ -53,13 +51,13 @@ fn too_short(block: &Block, filter: View, row: u32, rows: u32) -> Stop {
 fn count(
     block: &Block,
     source: View,
-    dtype: DType,
     filter: impl Fn(u32) -> Result<Bits, Stop>,
 ) -> Result<Outcome, Stop> {
     let (byte, top) = (u32::from(block.attributes.byte_id), block.dtype.bits() / 8 - 1);
     if byte > top {
         return Err(illegal(format_args!("{} has no Byte{byte}", block.dtype)));
     }
+    let dtype = block.resolved.to;
     let Shape { valid_rows, valid_cols, .. } = source.shape;
     let region = Region { valid_rows, valid_cols: BINS as u32, cols: BINS as u32 };
     let shape = block.shape(0, dtype, region, Layout::RowMajor)?;

@@ -9,9 +9,6 @@ use crate::target::block_isa::tile::reduce::Combiner;
 use crate::target::block_isa::tile::{Block, Outcome, Region, View, illegal};
 
 pub fn unite(block: &Block, op: Op) -> Result<Outcome, Stop> {
-    if block.attributes.present {
-        return Err(illegal("it takes no B.DATR, not even one of zeros"));
-    }
     let read =
         |index: usize| block.read(index, block.dtype, block.sources[index].tile.shape.into());
     let (left, right, mut region) = (read(0)?, read(1)?, super::region(block)?);

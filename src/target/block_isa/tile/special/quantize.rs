@@ -1,10 +1,9 @@
 //! TQUANT and TDEQUANT: affine maps between FP32 and 8-bit integers, each rounded once.
 
-use super::result_type;
 use crate::data::Bits;
 use crate::data::tile::Layout;
-use crate::num::DType::{self, Fp32, S8, S64, U8};
-use crate::num::{self, Env, Exact, Flagged, Flags, OverflowTo, Rounding, Value};
+use crate::num::DType::{self, Fp32, S64};
+use crate::num::{self, Env, Exact, Flagged, Flags, OverflowTo, Value};
 use crate::settings::QuantizeRange;
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::{Block, Outcome, Packed, depends_on_unknown, illegal};
@@ -42,10 +41,8 @@ impl Affine {
                 integer.largest()
             )));
         }
-        let rounding = block.attributes.rounding.unwrap_or(Rounding::Rne);
-        let env = block.settings.env(rounding, block.attributes.saturate);
         let reference = block.settings.quantize.quantize_range == QuantizeRange::Reference;
-        Ok(Self { scale, zero_point, env, reference })
+        Ok(Self { scale, zero_point, env: block.env(), reference })
     }
 
     /// `TileProfileQuantize`.
@@ -90,25 +87,22 @@ impl Affine {
     fn apply(
         &self,
         block: &Block,
-        dtype: DType,
         possible: Flags,
         lane: impl Fn(u64) -> Flagged,
     ) -> Result<Outcome, Stop> {
         block.expect_one_binding()?;
         let region = block.region()?;
         let source = block.read(0, block.dtype, region)?.packed();
-        let shape = block.shape(0, dtype, region, Layout::RowMajor)?;
+        let shape = block.shape(0, block.resolved.to, region, Layout::RowMajor)?;
         let mut raised = Flags::empty();
         let lanes = source.iter().map(|bits| match bits.unknown {
             0 => lane(bits.value).raise(&mut raised).into(),
             _ => Bits { value: 0, unknown: u64::MAX },
         });
-        let tile = block.finish(0, shape, Packed::collect(dtype.bits(), lanes));
+        let tile = block.finish(0, shape, Packed::collect(shape.dtype.bits(), lanes));
         let unknown = possible.when(!source.unknown.is_empty()) - raised;
         Ok(Outcome {
             flags: Bits { value: raised.bits().into(), unknown: unknown.bits().into() },
-            rounding: Some(self.env.rounding),
-            saturate: self.env.saturate,
             lanewise: 1,
             ..Outcome::of(tile)
         })
@@ -116,12 +110,12 @@ impl Affine {
 }
 
 pub fn quantize(block: &Block) -> Result<Outcome, Stop> {
-    let integer = result_type(block, &[S8, U8])?;
+    let integer = block.resolved.to;
     let affine = Affine::of(block, integer)?;
-    affine.apply(block, integer, Flags::NV | Flags::OVERFLOW, |bits| affine.quantize(bits, integer))
+    affine.apply(block, Flags::NV | Flags::OVERFLOW, |bits| affine.quantize(bits, integer))
 }
 
 pub fn dequantize(block: &Block) -> Result<Outcome, Stop> {
-    let (dtype, affine) = (result_type(block, &[Fp32])?, Affine::of(block, block.dtype)?);
-    affine.apply(block, dtype, Flags::OVERFLOW, |bits| affine.dequantize(bits, block.dtype))
+    let affine = Affine::of(block, block.dtype)?;
+    affine.apply(block, Flags::OVERFLOW, |bits| affine.dequantize(bits, block.dtype))
 }
