@@ -1,6 +1,7 @@
 //! Compares the effects of one instruction. A passing scalar instruction allocates nothing.
 
-use super::overlay::{agrees, overlay};
+use super::image::{MAX_PLAIN_BYTES, Omitted};
+use super::overlay::{Stretches, agrees};
 use super::{Counts, Effect, Image, Observed, State};
 use crate::data::record::{Channel, Effects, Reg, RegWrite, TileWrite};
 use crate::data::{Bits, ByteRun, Spans};
@@ -74,7 +75,7 @@ impl Difference {
         match &self.detail {
             Detail::Data { image, .. } => {
                 let bits = image.errors().map(|(index, _)| index.map_or(8, |_| image.bits));
-                bits.map(u64::from).sum::<u64>().div_ceil(8)
+                bits.map(u64::from).sum::<u64>().div_ceil(8) + image.omitted.error_count()
             }
             _ => 1,
         }
@@ -121,15 +122,24 @@ pub fn image(expected: &Effects, actual: &Effects, effect: Effect, output: usize
         _ => Channel::Load,
     };
     let on_channel = |(on, run)| (on == channel).then_some(run);
-    let bytes =
-        overlay(expected.data().filter_map(on_channel), actual.data().filter_map(on_channel));
-    match (effect, expected.tiles.get(output), &expected.grid) {
+    let stretches = Stretches::new(
+        expected.data().filter_map(on_channel),
+        actual.data().filter_map(on_channel),
+    );
+    let keeps_expected = match effect {
+        Effect::Tile => true,
+        Effect::Store => expected.grid.is_some() || expected.stores.len() <= MAX_PLAIN_BYTES,
+        _ => expected.loads.len() <= MAX_PLAIN_BYTES,
+    };
+    let (bytes, omitted) = Omitted::split(&stretches, keeps_expected);
+    let image = match (effect, expected.tiles.get(output), &expected.grid) {
         (Effect::Tile, Some(TileWrite::Whole { tile, .. }), _) => {
             Image::of_tile(&bytes, &tile.shape)
         }
         (Effect::Store, _, Some(grid)) => Image::of_grid(&bytes, grid),
         _ => Image::of_bytes(&bytes),
-    }
+    };
+    Image { omitted, ..image }
 }
 
 /// Pairs the writes to each register in order, then gives the DUT's that are left over.

@@ -108,11 +108,6 @@ impl Counts {
             ours.not_observed = ours.not_observed.saturating_add(theirs.not_observed);
         }
     }
-
-    /// Whether any result of any instruction was compared. Pcs and words alone prove nothing.
-    pub fn any_result_compared(&self) -> bool {
-        self.iter().any(|(effect, tally)| effect > Effect::NextPc && tally.compared > tally.waived)
-    }
 }
 
 impl Index<Effect> for Counts {

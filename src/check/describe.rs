@@ -6,7 +6,6 @@ use crate::base::text::Hex;
 use crate::data::Bits;
 use crate::data::record::{Effects, Operand, TileWrite};
 use crate::num::{self, DType};
-use crate::target::c220;
 
 /// How many elements of one difference a mismatch lists.
 const ELEMENTS: usize = 16;
@@ -54,7 +53,7 @@ pub fn describe(isa: Isa, expected: &Effects, difference: &Difference) -> Findin
 impl Difference {
     /// Whether its values are status bits: the flags, the status, or a read of STATUS.
     pub fn shows_status(&self, isa: Isa, expected: &Effects) -> bool {
-        let read = isa == Isa::C220 && expected.control_read == Some(c220::STATUS);
+        let read = expected.control_read.is_some_and(|reg| isa.reg_name(reg) == "STATUS");
         matches!(self.effect, Effect::Flags | Effect::Status) || self.effect == Effect::Reg && read
     }
 }
@@ -98,9 +97,12 @@ fn describe_data(kind: Effect, output: usize, image: &Image, expected: &Effects)
     ];
     let parts = verbs.into_iter().filter_map(|(state, verb)| {
         let cells = image.errors().filter(|(_, cell)| cell.state == state);
-        let (count, first) = (cells.clone().count(), cells.clone().next()?.1.at);
+        let omitted = image.omitted.errors.get(&state).copied();
+        let first = cells.clone().next().map(|(_, cell)| cell.at).or(omitted.map(|it| it.1))?;
+        let omitted_bytes = omitted.map_or(0, |(count, _)| count);
+        let count = cells.clone().count() as u64 + omitted_bytes;
         let bits = cells.map(|(index, _)| u64::from(index.map_or(8, |_| image.bits)));
-        let bytes = bits.sum::<u64>().div_ceil(8);
+        let bytes = bits.sum::<u64>().div_ceil(8) + omitted_bytes;
         Some(match state {
             State::Stray => format!("{bytes} stray bytes, the first at {first:#x}"),
             State::Missing => {
@@ -113,7 +115,7 @@ fn describe_data(kind: Effect, output: usize, image: &Image, expected: &Effects)
         kind,
         problem: elements[0].problem,
         message: format!("{subject}: {}", parts.collect::<Vec<_>>().join("; ")),
-        differing: image.errors().count() as u64,
+        differing: image.errors().count() as u64 + image.omitted.error_count(),
         total: total as u64,
         elements,
     }

@@ -1,6 +1,9 @@
 //! Differing data as a matrix of elements, for reports and for the diagnosis.
 
+use std::collections::BTreeMap;
+
 use super::Byte;
+use super::overlay::Stretches;
 use crate::data::Bits;
 use crate::data::record::Grid;
 use crate::data::tile::Shape;
@@ -8,6 +11,8 @@ use crate::num::DType;
 
 /// The width at which data with no shape is laid out.
 const PLAIN_COLS: u32 = 32;
+/// The most bytes outside a matrix that get a cell each. A cell is 64 times as large as its byte.
+pub(super) const MAX_PLAIN_BYTES: usize = 1 << 16;
 
 /// How one element compares. Those from `Wrong` on are errors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +75,58 @@ pub struct Image {
     pub cells: Vec<Cell>,
     /// Erroneous bytes outside the matrix.
     pub loose: Vec<Cell>,
+    pub omitted: Omitted,
+}
+
+/// The bytes of very large data that are only counted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Omitted {
+    /// How many of them the model defines.
+    pub defined: usize,
+    /// For each sort of error, how many bytes have it and the address of the first.
+    pub errors: BTreeMap<State, (u64, u64)>,
+}
+
+impl Omitted {
+    /// Gives the bytes that get cells, and counts the others. Cells go to the first stretches with
+    /// an error, and if `keeps_expected` to every stretch that the model wrote.
+    pub(super) fn split(stretches: &Stretches, keeps_expected: bool) -> (Vec<Byte>, Self) {
+        let (mut kept, mut omitted) = (Vec::new(), Self::default());
+        let mut room = MAX_PLAIN_BYTES;
+        for stretch in stretches.iter() {
+            if keeps_expected && stretch.expected().next().is_some() {
+                kept.extend(stretch.bytes());
+            } else if stretch.agrees() {
+                for run in stretch.expected() {
+                    let masked = memchr::memchr_iter(0xff, run.unknown).count();
+                    omitted.defined += run.bytes.len() - masked;
+                }
+            } else {
+                let bytes = stretch.bytes();
+                if room > 0 && !bytes.iter().all(Byte::is_right) {
+                    room = room.saturating_sub(bytes.len());
+                    kept.extend(bytes);
+                } else {
+                    bytes.iter().for_each(|byte| omitted.count(byte));
+                }
+            }
+        }
+        (kept, omitted)
+    }
+
+    fn count(&mut self, byte: &Byte) {
+        let bits =
+            |(value, unknown): (u8, u8)| Bits { value: value.into(), unknown: unknown.into() };
+        let state = State::of(byte.expected.map(bits), byte.actual.map(bits), 8);
+        self.defined += usize::from(byte.expected.is_some() && state != State::Masked);
+        if state.is_error() {
+            self.errors.entry(state).or_insert((0, byte.at)).0 += 1;
+        }
+    }
+
+    pub fn error_count(&self) -> u64 {
+        self.errors.values().map(|(count, _)| count).sum()
+    }
 }
 
 impl Image {
@@ -94,7 +151,8 @@ impl Image {
 
     pub fn of_bytes(bytes: &[Byte]) -> Self {
         let cells = bytes.iter().map(|byte| cell(byte.at, &[Some(byte)], 0, 8)).collect();
-        Self { dtype: None, bits: 8, cols: PLAIN_COLS, valid: None, cells, loose: Vec::new() }
+        let (loose, omitted) = Default::default();
+        Self { dtype: None, bits: 8, cols: PLAIN_COLS, valid: None, cells, loose, omitted }
     }
 
     /// `place` gives each element's position as an address and a number of bits after it.
@@ -137,7 +195,7 @@ impl Image {
             cell(byte.at, &[Some(&byte)], 0, 8)
         });
         let loose = loose.filter(|cell| cell.state.is_error()).collect();
-        Self { dtype, bits, cols, valid: Some(valid), cells, loose }
+        Self { dtype, bits, cols, valid: Some(valid), cells, loose, omitted: Omitted::default() }
     }
 
     /// The row and column of `cells[index]`.
@@ -160,7 +218,12 @@ impl Image {
     /// How many elements the model defines.
     pub fn total(&self) -> usize {
         let defined = |cell: &&Cell| cell.expected.is_some() && cell.state != State::Masked;
-        self.cells.iter().filter(defined).count()
+        self.cells.iter().filter(defined).count() + self.omitted.defined
+    }
+
+    /// Whether every byte of both sides is in a cell, so that patterns in the cells mean something.
+    pub fn is_whole(&self) -> bool {
+        self.omitted == Omitted::default()
     }
 }
 

@@ -12,7 +12,7 @@ use crate::num::{DType, Rounding};
 use crate::{Isa, Result};
 
 const FORMAT: &str = "tilecosim-mismatch";
-const VERSION: u32 = 1;
+const NEWEST_VERSION: u32 = 2;
 
 crate::choice! {
     /// Why a run failed: an effect that differs, or one of the ways to a false pass.
@@ -188,7 +188,7 @@ impl Mismatch {
     pub fn new(isa: Isa, kind: Kind, site: Site, message: impl Into<String>) -> Self {
         Self {
             format: FORMAT.into(),
-            version: VERSION,
+            version: 1,
             isa,
             kind,
             message: message.into(),
@@ -206,13 +206,19 @@ impl Mismatch {
     /// A mismatch of one instruction, named for its first finding. `findings` is not empty.
     pub fn of(isa: Isa, site: Site, operation: Option<Operation>, findings: Vec<Finding>) -> Self {
         let mut mismatch = Self::new(isa, findings[0].kind.into(), site, &findings[0].message);
-        (mismatch.operation, mismatch.differences) = (operation.map(Into::into), findings);
+        mismatch.operation = operation.map(Into::into);
+        mismatch.differences = findings;
         mismatch
+    }
+
+    /// Marks it as holding something that a reader of an older version would refuse or misread.
+    pub fn require_version(&mut self, version: u32) {
+        self.version = self.version.max(version);
     }
 
     /// Reads one line of `mismatches.jsonl`.
     pub fn parse(line: &str) -> Result<Self> {
-        file::versioned(line, FORMAT, VERSION)
+        file::versioned(line, FORMAT, NEWEST_VERSION)
     }
 
     /// The place, the operation and the gist, in one line.

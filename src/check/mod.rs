@@ -1,9 +1,12 @@
-//! The one comparer, which the hooks, the offline check and the trace diff share. It runs no model.
+//! The one comparer, ledger and judge, which the hooks, the offline check and the trace diff share.
+//! It knows no model: expected effects come from the caller.
 
 mod compare;
 mod counts;
 mod describe;
 mod image;
+mod judge;
+mod ledger;
 mod mismatch;
 mod overlay;
 mod tolerance;
@@ -13,8 +16,10 @@ pub use compare::{Comparison, Detail, Difference, Rules, compare, image, pair_re
 pub use counts::{Counts, Effect, Observed, Tally};
 pub use describe::describe;
 pub use image::{Cell, Image, State};
+pub use judge::Judge;
+pub use ledger::{Entry, EntryId, Ledger};
 pub use mismatch::{
     Cause, Element, Finding, Kind, Line, Mismatch, OperationInfo, Problem, Shown, Site,
 };
-pub use overlay::{Byte, overlay};
+pub use overlay::{Byte, overlay, wrong_bytes};
 pub use waiver::{Waiver, WaiverUse, Waivers};

@@ -25,38 +25,124 @@ impl Byte {
     }
 }
 
-fn bytes_of(run: ByteRun) -> impl Iterator<Item = (u64, (u8, u8))> {
-    run.bytes.iter().enumerate().map(move |(offset, &byte)| {
-        (run.at.wrapping_add(offset as u64), (byte, run.unknown.get(offset).copied().unwrap_or(0)))
-    })
+/// Data is laid out a stretch of this many addresses at a time, so that comparing it takes little
+/// memory however much there is.
+const STRETCH_BYTES: u64 = 1024;
+
+/// The runs of both sides, cut at the ends of stretches and sorted by stretch. Within one, the
+/// expected runs come first, and each side keeps its order.
+pub(super) struct Stretches<'a>(Vec<Piece<'a>>);
+
+#[derive(Clone, Copy)]
+struct Piece<'a> {
+    run: ByteRun<'a>,
+    is_expected: bool,
+}
+
+/// What both sides have in one stretch.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch<'a>(&'a [Piece<'a>]);
+
+impl Piece<'_> {
+    fn stretch(&self) -> u64 {
+        self.run.at / STRETCH_BYTES
+    }
+}
+
+impl<'a> Stretches<'a> {
+    pub fn new(
+        expected: impl Iterator<Item = ByteRun<'a>>,
+        actual: impl Iterator<Item = ByteRun<'a>>,
+    ) -> Self {
+        let mut pieces = Vec::new();
+        let sides = expected.map(|run| (run, true)).chain(actual.map(|run| (run, false)));
+        for (mut rest, is_expected) in sides {
+            while !rest.bytes.is_empty() {
+                let room = (STRETCH_BYTES - rest.at % STRETCH_BYTES) as usize;
+                let run;
+                (run, rest) = rest.split(room.min(rest.bytes.len()));
+                pieces.push(Piece { run, is_expected });
+            }
+        }
+        pieces.sort_by_key(Piece::stretch);
+        Self(pieces)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Stretch<'_>> {
+        self.0.chunk_by(|first, second| first.stretch() == second.stretch()).map(Stretch)
+    }
+
+    /// The bytes of each stretch that `select` takes.
+    fn into_bytes(self, select: fn(Stretch) -> bool) -> impl Iterator<Item = Byte> {
+        let mut done = 0;
+        let next = move || {
+            let rest = &self.0[done..];
+            let number = rest.first()?.stretch();
+            let stretch = Stretch(&rest[..rest.partition_point(|it| it.stretch() == number)]);
+            done += stretch.0.len();
+            Some(if select(stretch) { stretch.bytes() } else { Vec::new() })
+        };
+        std::iter::from_fn(next).flatten()
+    }
+}
+
+impl<'a> Stretch<'a> {
+    fn side(self, is_expected: bool) -> impl Iterator<Item = ByteRun<'a>> + Clone {
+        self.0.iter().filter(move |piece| piece.is_expected == is_expected).map(|piece| piece.run)
+    }
+
+    pub fn expected(self) -> impl Iterator<Item = ByteRun<'a>> {
+        self.side(true)
+    }
+
+    /// As [`agrees`].
+    pub fn agrees(self) -> bool {
+        agrees(self.side(true), self.side(false))
+    }
+
+    /// Each address that either side touched, in order.
+    pub fn bytes(self) -> Vec<Byte> {
+        let first = self.0.iter().map(|piece| piece.run.at).min().unwrap_or(0);
+        let ends = self.0.iter().map(|it| (it.run.at - first) as usize + it.run.bytes.len());
+        let blank = |offset| Byte {
+            at: first + offset as u64,
+            expected: None,
+            actual: None,
+            rewritten: false,
+        };
+        let mut bytes: Vec<_> = (0..ends.max().unwrap_or(0)).map(blank).collect();
+        for Piece { run, is_expected } in self.0 {
+            let places = bytes[(run.at - first) as usize..].iter_mut();
+            for (offset, (byte, &value)) in places.zip(run.bytes).enumerate() {
+                let given = Some((value, run.unknown.get(offset).copied().unwrap_or(0)));
+                if *is_expected {
+                    byte.rewritten = byte.expected.is_some();
+                    byte.expected = given;
+                } else if byte.actual.is_none() || byte.rewritten || byte.is_right() {
+                    byte.actual = given;
+                }
+            }
+        }
+        bytes.retain(|byte| byte.expected.is_some() || byte.actual.is_some());
+        bytes
+    }
 }
 
 /// Both sides by address. A wrong byte stays wrong even if the DUT delivers it again, rightly.
 pub fn overlay<'a>(
     expected: impl Iterator<Item = ByteRun<'a>>,
     actual: impl Iterator<Item = ByteRun<'a>>,
-) -> Vec<Byte> {
-    let blank = Byte { at: 0, expected: None, actual: None, rewritten: false };
-    let expected = expected.flat_map(bytes_of);
-    let actual = actual.flat_map(bytes_of);
-    let mut bytes: Vec<_> = expected
-        .map(|(at, byte)| Byte { at, expected: Some(byte), ..blank })
-        .chain(actual.map(|(at, byte)| Byte { at, actual: Some(byte), ..blank }))
-        .collect();
-    // The sort is stable, so each address has its expected writes first, and each side in order.
-    bytes.sort_by_key(|byte| byte.at);
-    bytes.dedup_by(|later, kept| {
-        if later.at != kept.at {
-            return false;
-        }
-        if later.expected.is_some() {
-            (kept.expected, kept.rewritten) = (later.expected, true);
-        } else if kept.actual.is_none() || kept.rewritten || kept.is_right() {
-            kept.actual = later.actual;
-        }
-        true
-    });
-    bytes
+) -> impl Iterator<Item = Byte> {
+    Stretches::new(expected, actual).into_bytes(|_| true)
+}
+
+/// The bytes of [`overlay`] that are not right.
+pub fn wrong_bytes<'a>(
+    expected: impl Iterator<Item = ByteRun<'a>>,
+    actual: impl Iterator<Item = ByteRun<'a>>,
+) -> impl Iterator<Item = Byte> {
+    let suspects = Stretches::new(expected, actual).into_bytes(|stretch| !stretch.agrees());
+    suspects.filter(|byte| !byte.is_right())
 }
 
 /// True only if [`overlay`] would find every byte right. It declines where runs are rewritten.
@@ -137,7 +223,7 @@ mod tests {
         let mut random = Random(1);
         let (mut agreed, mut differed) = (0, 0);
         for _ in 0..20_000 {
-            let base = random.pick(&[0, 100, u64::MAX - 23]);
+            let base = random.pick(&[0, 1010, u64::MAX - 23]);
             let (mut expected, mut delivered) = (Spans::default(), Vec::new());
             for at in (0..24).map(|offset| base + offset) {
                 let (byte, mask) = (random.bits() as u8, random.pick(&[0, 0, 0, 0, 0x0f, 0xff]));
@@ -156,7 +242,7 @@ mod tests {
             delivered.rotate_left(turn);
             let mut actual = Spans::default();
             delivered.iter().for_each(|&(at, byte, unknown)| actual.push(at, &[byte], &[unknown]));
-            let right = overlay(expected.runs(), actual.runs()).iter().all(Byte::is_right);
+            let right = overlay(expected.runs(), actual.runs()).all(|byte| byte.is_right());
             assert_eq!(agrees(expected.runs(), actual.runs()), right, "{expected:?} {actual:?}");
             *if right { &mut agreed } else { &mut differed } += 1;
         }
@@ -167,7 +253,7 @@ mod tests {
     fn a_wrong_byte_is_not_hidden_by_a_second_delivery() {
         let run = |bytes| ByteRun { at: 8, bytes, unknown: &[] };
         let right = |expected: &[ByteRun], actual: &[ByteRun]| {
-            overlay(expected.iter().copied(), actual.iter().copied()).iter().all(Byte::is_right)
+            overlay(expected.iter().copied(), actual.iter().copied()).all(|byte| byte.is_right())
         };
         assert!(!right(&[run(&[1])], &[run(&[2]), run(&[1])]));
         assert!(!right(&[run(&[1])], &[run(&[1]), run(&[2])]));

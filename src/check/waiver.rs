@@ -4,15 +4,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counts, Difference, Effect};
+use super::{Cause, Counts, Difference, Effect};
 use crate::base::file;
 use crate::base::text::{self, quoted, same_name};
 use crate::data::record::Operation;
-use crate::num::DType;
+use crate::num::{DType, Rounding};
 use crate::{Error, Isa, Result};
 
 const FORMAT: &str = "tilecosim-waivers";
-const VERSION: u32 = 1;
+const NEWEST_VERSION: u32 = 2;
 
 /// One waiver as the user wrote it. It covers the differences that fit all of its selectors.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,6 +25,16 @@ pub struct Waiver {
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     pub dtype: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_type: Option<String>,
+    /// The mode in which the operation rounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rounding: Option<String>,
+    /// A likely cause, such as `rounding=RNA`, or the part of one before its `=`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
     /// A status bit, by name or number.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,6 +42,14 @@ pub struct Waiver {
     /// An address, or `FIRST..LAST` with both ends included.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pc: Option<String>,
+}
+
+impl Waiver {
+    /// The version of any file that holds it: a reader of version 1 refuses the newer selectors.
+    pub fn version(&self) -> u32 {
+        let newer = [&self.source_type, &self.result_type, &self.rounding, &self.cause];
+        if newer.iter().any(|selector| selector.is_some()) { 2 } else { 1 }
+    }
 }
 
 /// A waiver, and how many differences it covered. An unused one has 0.
@@ -45,6 +63,9 @@ pub struct WaiverUse {
 struct Rule {
     written: WaiverUse,
     dtype: Option<DType>,
+    source_type: Option<DType>,
+    result_type: Option<DType>,
+    rounding: Option<Rounding>,
     effect: Option<Effect>,
     flag: Option<u64>,
     pcs: std::ops::RangeInclusive<u64>,
@@ -56,7 +77,10 @@ impl Rule {
             return Err(Error::usage("the reason is empty"));
         }
         if waiver == (Waiver { reason: waiver.reason.clone(), ..Waiver::default() }) {
-            return Err(Error::usage("give an operation, type, kind, flag or pc to waive"));
+            return Err(Error::usage(
+                "give an operation, type, source_type, result_type, rounding, cause, kind, flag or \
+                 pc to waive",
+            ));
         }
         let pcs = match waiver.pc.as_deref().map(|pc| pc.split_once("..").unwrap_or((pc, pc))) {
             Some((first, last)) => text::number(first)?..=text::number(last)?,
@@ -67,6 +91,9 @@ impl Rule {
         }
         Ok(Self {
             dtype: waiver.dtype.as_deref().map(str::parse).transpose()?,
+            source_type: waiver.source_type.as_deref().map(str::parse).transpose()?,
+            result_type: waiver.result_type.as_deref().map(str::parse).transpose()?,
+            rounding: waiver.rounding.as_deref().map(str::parse).transpose()?,
             effect: waiver.kind.as_deref().map(str::parse).transpose()?,
             flag: waiver.flag.as_deref().map(|name| flag_mask(name, isa)).transpose()?,
             pcs,
@@ -80,6 +107,25 @@ impl Rule {
         self.pcs.contains(&pc)
             && self.written.waiver.operation.as_ref().is_none_or(named)
             && self.dtype.is_none_or(|t| types.is_some_and(|types| t == types.0 || t == types.1))
+            && self.source_type.is_none_or(|t| types.is_some_and(|types| t == types.0))
+            && self.result_type.is_none_or(|t| types.is_some_and(|types| t == types.1))
+            && self
+                .rounding
+                .is_none_or(|mode| operation.is_some_and(|op| op.rounding == Some(mode)))
+    }
+
+    fn needs_cause(&self) -> bool {
+        self.written.waiver.cause.is_some()
+    }
+
+    /// Whether it names no cause, or one of `causes`. One that names two settings is met only by a
+    /// waiver that names both.
+    fn accepts(&self, causes: &[Cause]) -> bool {
+        let Some(wanted) = &self.written.waiver.cause else { return true };
+        causes.iter().any(|Cause { cause, .. }| {
+            let family = cause.split_once('=').filter(|_| !cause.contains(' '));
+            same_name(cause, wanted) || family.is_some_and(|(family, _)| same_name(family, wanted))
+        })
     }
 
     /// The bits of a difference of this kind that it waives.
@@ -124,7 +170,7 @@ impl Waivers {
         struct Stored {
             waivers: Vec<Waiver>,
         }
-        file::versioned(&file::read_text(path)?, FORMAT, VERSION)
+        file::versioned(&file::read_text(path)?, FORMAT, NEWEST_VERSION)
             .and_then(|stored: Stored| Self::new(stored.waivers, isa))
             .map_err(|error| error.at(path.display()))
     }
@@ -135,8 +181,18 @@ impl Waivers {
         self.0.iter().any(|rule| rule.selects(pc, operation))
     }
 
-    /// Removes the differences that are waived, and counts them. Flags are waived only if every
-    /// differing bit is.
+    /// Whether any waiver needs to know a difference's causes.
+    pub fn need_causes(&self) -> bool {
+        self.0.iter().any(Rule::needs_cause)
+    }
+
+    /// Whether one waiver covers every difference of this kind that the instruction could have.
+    pub fn covers_all(&self, pc: u64, operation: Option<Operation>, effect: Effect) -> bool {
+        let covers = |rule: &Rule| rule.bits(effect) == u64::MAX && !rule.needs_cause();
+        self.0.iter().any(|rule| rule.selects(pc, operation) && covers(rule))
+    }
+
+    /// Removes the differences that are waived whatever their cause, and counts them.
     pub fn apply(
         &mut self,
         pc: u64,
@@ -144,25 +200,60 @@ impl Waivers {
         differences: &mut Vec<Difference>,
         counts: &mut Counts,
     ) {
-        differences.retain(|difference| {
-            let mut left = match (difference.effect, difference.wrong_bits()) {
-                (Effect::Flags | Effect::Status, bits @ 1..) => bits,
-                _ => u64::MAX,
-            };
-            let mut used = Vec::new();
-            for rule in self.0.iter_mut().filter(|rule| rule.selects(pc, operation)) {
-                let bits = rule.bits(difference.effect);
-                if left & bits != 0 {
-                    left &= !bits;
-                    used.push(rule);
-                }
+        differences.retain(|difference| !self.cover(pc, operation, difference, &[], counts));
+    }
+
+    /// Removes the differences that are waived for their cause, and counts them. A cause speaks for
+    /// the first difference alone, so the rest are explained again without it.
+    pub fn apply_by_cause(
+        &mut self,
+        pc: u64,
+        operation: Option<Operation>,
+        differences: &mut Vec<Difference>,
+        counts: &mut Counts,
+        mut causes: impl FnMut(&[Difference]) -> Vec<Cause>,
+    ) {
+        while let Some(first) = differences.first()
+            && self.0.iter().any(|rule| rule.needs_cause() && rule.selects(pc, operation))
+            && self.cover(pc, operation, first, &causes(differences), counts)
+        {
+            differences.remove(0);
+        }
+    }
+
+    /// Counts a difference if it is waived. Flags are waived only if every differing bit is.
+    fn cover(
+        &mut self,
+        pc: u64,
+        operation: Option<Operation>,
+        difference: &Difference,
+        causes: &[Cause],
+        counts: &mut Counts,
+    ) -> bool {
+        // Where the pc or the word is wrong, the operation itself is in doubt.
+        let operation = operation.filter(|_| difference.effect > Effect::Word);
+        let mut left = match (difference.effect, difference.wrong_bits()) {
+            (Effect::Flags | Effect::Status, bits @ 1..) => bits,
+            _ => u64::MAX,
+        };
+        let mut used = Vec::new();
+        for rule in &mut self.0 {
+            let bits = rule.bits(difference.effect);
+            if left & bits != 0 && rule.selects(pc, operation) && rule.accepts(causes) {
+                left &= !bits;
+                used.push(rule);
             }
-            if left == 0 {
-                used.into_iter().for_each(|rule| rule.written.used += 1);
-                counts[difference.effect].waived += difference.size();
-            }
-            left != 0
-        });
+        }
+        if left == 0 {
+            used.into_iter().for_each(|rule| rule.written.used += 1);
+            counts[difference.effect].waived += difference.size();
+        }
+        left == 0
+    }
+
+    /// The version of any file that holds them.
+    pub fn version(&self) -> u32 {
+        self.0.iter().map(|rule| rule.written.waiver.version()).max().unwrap_or(1)
     }
 
     /// The waivers as the user wrote them.

@@ -13,7 +13,7 @@ use crate::formats::trace::Event;
 use crate::num::DType;
 use crate::program::{Format, Program, Segment};
 use crate::target::c220;
-use crate::{Error, Isa, Result};
+use crate::{Error, ErrorKind, Isa, Result};
 
 fn known(at: u64, bytes: &[u8]) -> ByteRun<'_> {
     ByteRun { at, bytes, unknown: &[] }
@@ -21,13 +21,17 @@ fn known(at: u64, bytes: &[u8]) -> ByteRun<'_> {
 
 impl Cosim {
     pub(super) fn set_up(&mut self, setup: Setup) -> Result<Status> {
-        let stopped = self.board.stopped;
+        let stopped = self.board.is_stopped();
         if self.finished {
             return Err(Error::usage("the run is finished; open a new instance"));
         }
         let event = self.trace.is_some().then(|| Event::Setup(setup.clone()));
         if !stopped {
-            self.board.setup(setup)?;
+            // A change past a limit was one that the DUT saw, so the model no longer follows it.
+            self.board.setup(setup).map_err(|error| match error.kind() {
+                ErrorKind::Limit => self.refuse(error),
+                _ => error,
+            })?;
         }
         self.conclude(|| event.expect("there is a trace"), stopped)
     }

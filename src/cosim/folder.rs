@@ -1,7 +1,8 @@
-//! The files of a run.
+//! The files of a run. Only the process that opened a folder writes to it: simulators fork to take
+//! snapshots, and a copy must not replace the verdict of the run itself.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::Summary;
@@ -20,26 +21,49 @@ pub struct Folder {
     path: PathBuf,
     /// Locked while the instance lives, so that two cannot overwrite each other's verdict.
     mismatches: File,
+    /// The id of the process that opened it.
+    owner: u32,
+}
+
+fn remove_if_there(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io(path, cause)),
+        _ => Ok(()),
+    }
 }
 
 impl Folder {
-    /// Takes over a folder. An earlier run's verdict goes first, so that it cannot outlive a
-    /// failure to open.
+    /// Takes over a folder, and writes that its run has started.
     pub fn create(path: &Path, running: &Summary) -> Result<Self> {
+        let folder = Self::take_over(path)?;
+        folder.write_result(running)?;
+        Ok(folder)
+    }
+
+    /// Removes an earlier run's verdict, if there is one. Call it before anything that can keep a
+    /// new run from starting, such as reading its options or its input.
+    pub fn retract(path: &Path) -> Result<()> {
+        if path.join(RESULT_FILE).exists() { Self::take_over(path).map(drop) } else { Ok(()) }
+    }
+
+    fn take_over(path: &Path) -> Result<Self> {
         let absolute = fs::create_dir_all(path).and_then(|()| std::path::absolute(path));
         let path = absolute.map_err(|cause| {
             Error::io(path, format_args!("cannot create the output folder: {cause}"))
         })?;
         let name = path.join(MISMATCH_FILE);
         let opened = File::options().create(true).append(true).open(&name);
-        let mismatches = opened.map_err(|cause| Error::io(&name, cause))?;
-        if let Err(TryLockError::WouldBlock) = mismatches.try_lock() {
+        if let Ok(Err(TryLockError::WouldBlock)) = opened.as_ref().map(File::try_lock) {
             return Err(Error::io(&path, "another instance writes here; give each its own out="));
         }
-        let folder = Self { path, mismatches };
-        folder.write_result(running)?;
-        folder.mismatches.set_len(0).map_err(|cause| Error::io(&name, cause))?;
-        Ok(folder)
+        remove_if_there(&path.join(RESULT_FILE))?;
+        let emptied = opened.and_then(|file| file.set_len(0).map(|()| file));
+        let mismatches = emptied.map_err(|cause| Error::io(&name, cause))?;
+        Ok(Self { path, mismatches, owner: std::process::id() })
+    }
+
+    fn is_ours(&self) -> bool {
+        self.owner == std::process::id()
     }
 
     /// Starts the trace if the options ask for one, and removes an earlier run's.
@@ -49,22 +73,38 @@ impl Folder {
             let path = self.path.join(name);
             if tracing == options.trace {
                 writer = Some(Writer::create(&path, &options.header())?);
-            } else if let Err(cause) = fs::remove_file(&path)
-                && cause.kind() != ErrorKind::NotFound
-            {
-                return Err(Error::io(path, cause));
+            } else {
+                remove_if_there(&path)?;
             }
         }
         Ok(writer)
     }
 
+    /// Replaces the verdict. If that fails, the older one is removed, since it may say `pass`.
     pub fn write_result(&self, summary: &Summary) -> Result<()> {
-        file::replace_json(&self.path.join(RESULT_FILE), summary)
+        if !self.is_ours() {
+            return Ok(());
+        }
+        let path = self.path.join(RESULT_FILE);
+        file::replace_json(&path, summary).inspect_err(|_| drop(fs::remove_file(&path)))
     }
 
     pub fn append(&mut self, mismatch: &Mismatch) -> Result<()> {
-        let line = serde_json::to_string(mismatch).map_err(std::io::Error::from);
-        let written = line.and_then(|line| self.mismatches.write_all((line + "\n").as_bytes()));
+        if !self.is_ours() {
+            return Ok(());
+        }
+        let mut out = BufWriter::with_capacity(1 << 20, &self.mismatches);
+        let written = serde_json::to_writer(&mut out, mismatch).map_err(std::io::Error::from);
+        let written = written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush());
         written.map_err(|cause| Error::io(self.path.join(MISMATCH_FILE), cause))
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        // A forked copy has the file open too, and would keep the folder locked after this run.
+        if self.is_ours() {
+            self.mismatches.unlock().ok();
+        }
     }
 }

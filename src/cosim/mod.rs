@@ -2,18 +2,13 @@
 
 mod adopt;
 mod backdoor;
-mod failure;
-mod flag_origins;
 mod folder;
 pub mod linxcore;
 mod offline;
 mod options;
 mod predict;
 mod scoreboard;
-mod slot;
-mod squash;
 mod summary;
-mod timeline;
 
 use crate::base::text::Hex;
 use crate::check::{Kind, Mismatch};
@@ -21,6 +16,8 @@ use crate::data::record::{Channel, Field, Instruction};
 use crate::data::{Bits, ByteRun};
 use crate::formats::trace::{Event, Retired, Writer};
 use crate::{Error, ErrorKind, Isa, Result};
+#[doc(hidden)]
+pub use adopt::Adoption;
 pub use folder::{Folder, MISMATCH_FILE, RESULT_FILE};
 pub use options::Options;
 use scoreboard::Scoreboard;
@@ -60,14 +57,17 @@ pub struct Cosim {
     finished: bool,
     /// The failures that the last failing call found.
     latest: Vec<Mismatch>,
+    /// Why the run's files could not be written, if that has happened.
+    lost_files: Option<Error>,
 }
 
 impl Cosim {
     /// Opens an instance. `options` is `NAME=VALUE` words, split and quoted as in a shell.
     pub fn open(options: &str) -> Result<Self> {
+        Options::folder_named_in(options).as_deref().map(Folder::retract).transpose()?;
         let mut cosim = Self::with(Options::parse(options)?)?;
         if let Some(folder) = &cosim.folder {
-            cosim.trace = folder.start_trace(&cosim.board.options)?;
+            cosim.trace = folder.start_trace(&cosim.board.options())?;
         }
         Ok(cosim)
     }
@@ -76,14 +76,21 @@ impl Cosim {
     #[doc(hidden)]
     pub fn with(options: Options) -> Result<Self> {
         let board = Scoreboard::new(options);
-        let create = |path| Folder::create(path, &Summary::of(&board, false));
-        let folder = board.options.out.as_deref().map(create).transpose()?;
-        Ok(Self { board, folder, trace: None, finished: false, latest: Vec::new() })
+        let create = |path| Folder::create(path, &board.summary(false));
+        let folder = board.options().out.as_deref().map(create).transpose()?;
+        Ok(Self {
+            board,
+            folder,
+            trace: None,
+            finished: false,
+            latest: Vec::new(),
+            lost_files: None,
+        })
     }
 
     /// The target.
     pub fn isa(&self) -> Isa {
-        self.board.options.settings.isa
+        self.board.options().settings.isa
     }
 
     /// Reports one retired instruction, in program order. Bits of `word` beyond the instruction's
@@ -196,7 +203,10 @@ impl Cosim {
                 return Ok(status);
             }
         }
-        Ok(if self.board.first_failure.is_none() { Status::Ok } else { Status::Stopped })
+        if let Some(error) = self.lost_files.clone() {
+            return self.save().and(Err(error));
+        }
+        Ok(if self.board.has_failed() { Status::Stopped } else { Status::Ok })
     }
 
     /// The failures of the last call that answered [`Status::Mismatch`], in words.
@@ -214,7 +224,7 @@ impl Cosim {
             ("summary", summary.to_string()),
             (
                 "checking",
-                crate::base::setting::Value::show(&!(self.board.stopped || self.finished)),
+                crate::base::setting::Value::show(&!(self.board.is_stopped() || self.finished)),
             ),
             ("isa", summary.isa.to_string()),
         ];
@@ -231,7 +241,7 @@ impl Cosim {
 
     #[doc(hidden)]
     pub fn summary(&self) -> Summary {
-        Summary::of(&self.board, self.finished)
+        self.board.summary(self.finished)
     }
 
     #[doc(hidden)]
@@ -247,7 +257,7 @@ impl Cosim {
         event: impl FnOnce() -> Event,
         act: impl FnOnce(&mut Scoreboard) -> Result<()>,
     ) -> Result<Status> {
-        let stopped = self.board.stopped;
+        let stopped = self.board.is_stopped();
         if self.finished {
             return Err(self.refuse(Error::usage("the run is finished; open a new instance")));
         } else if !stopped {
@@ -261,7 +271,7 @@ impl Cosim {
         if let Some(trace) = &mut self.trace {
             trace.write(&event()).map_err(|error| self.lose_trace(error))?;
         }
-        if self.board.found.is_empty() {
+        if !self.board.has_new_failures() {
             return Ok(if stopped { Status::Stopped } else { Status::Ok });
         }
         self.save().map(|()| Status::Mismatch)
@@ -273,7 +283,7 @@ impl Cosim {
     #[doc(hidden)]
     pub fn refuse(&mut self, error: Error) -> Error {
         let kind = if error.kind() == ErrorKind::Limit { Kind::Limit } else { Kind::Usage };
-        let (message, stopped) = (error.to_string(), self.board.stopped);
+        let (message, stopped) = (error.to_string(), self.board.is_stopped());
         self.board.fail_call(kind, &message);
         self.conclude(|| Event::Fail { kind, message }, stopped).err().unwrap_or(error)
     }
@@ -292,13 +302,20 @@ impl Cosim {
         if let Some(trace) = &mut self.trace {
             trace.flush().map_err(|error| self.lose_trace(error))?;
         }
-        let found = std::mem::take(&mut self.board.found);
+        let found = self.board.take_new_failures();
         let saved = self.folder.as_mut().map_or(Ok(()), |folder| {
             let appended = found.iter().try_for_each(|mismatch| folder.append(mismatch));
-            folder.write_result(&Summary::of(&self.board, self.finished)).and(appended)
+            folder.write_result(&self.board.summary(self.finished)).and(appended)
         });
         if !found.is_empty() {
             self.latest = found;
+        }
+        // A run whose files have a hole must not pass, even if they can be written later.
+        if let Err(error) = &saved
+            && self.lost_files.is_none()
+        {
+            self.board.fail_call(Kind::Internal, &error.to_string());
+            self.lost_files = Some(error.clone());
         }
         saved
     }

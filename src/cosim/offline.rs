@@ -9,7 +9,7 @@ impl Cosim {
     /// Changes the kinds of effect that are required from now on, and returns the earlier ones.
     #[doc(hidden)]
     pub fn observe(&mut self, observed: Observed) -> Observed {
-        std::mem::replace(&mut self.board.rules.observed, observed)
+        self.board.observe(observed)
     }
 
     /// Makes the call that an event records.
@@ -45,7 +45,14 @@ impl Cosim {
         reader: &mut Reader,
         mut found: impl FnMut(&Mismatch) -> Result<(), E>,
     ) -> Result<(), E> {
-        while let Some(event) = reader.read()? {
+        let mut read_ahead = None;
+        while let Some(event) =
+            read_ahead.take().map_or_else(|| reader.read(), |it| Ok(Some(it)))?
+        {
+            // Nothing may say `pass` before it is known that the rest of the file can be read.
+            if event == (Event::Finish {}) {
+                read_ahead = reader.read()?;
+            }
             let placed = |error: Error| match error.kind() {
                 ErrorKind::Io => error,
                 _ => error.at(reader.lines.place()),

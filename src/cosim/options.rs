@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use crate::base::setting::Value;
 use crate::base::text::{quoted, same_name};
-use crate::check::{Observed, Waivers};
+use crate::check::{Judge, Observed, Rules, Waivers};
 use crate::formats::trace::Header;
 use crate::settings::Settings;
 use crate::{Error, Isa, Result};
+
+const DEFAULT_FOLDER: &str = "tilecosim-out";
 
 crate::choice! {
     /// Whether and how the trace is written.
@@ -94,7 +96,7 @@ impl Options {
         let isa =
             isa.map_or(Ok(Isa::default()), |pair| pair.1.parse().map_err(|e: Error| e.at("isa")))?;
         let mut options =
-            Self { out: Some("tilecosim-out".into()), ..Self::new(Settings::new(isa)) };
+            Self { out: Some(DEFAULT_FOLDER.into()), ..Self::new(Settings::new(isa)) };
         pairs.into_iter().try_for_each(|(name, value)| options.set(name, value))?;
         if options.trace != Tracing::No && options.out.is_none() {
             return Err(Error::usage("a trace needs a folder, but out=none"));
@@ -155,6 +157,25 @@ impl Options {
         } else {
             Ok(())
         }
+    }
+
+    /// The judge of a run under these options.
+    pub fn judge(&self) -> Judge {
+        let rules = Rules { observed: self.observe, tolerances: self.settings.tolerances };
+        Judge::new(rules, self.waivers.clone(), self.max_errors)
+    }
+
+    /// The folder that `text` names, even if something else in it is wrong.
+    pub fn folder_named_in(text: &str) -> Option<PathBuf> {
+        let mut options =
+            Self { out: Some(DEFAULT_FOLDER.into()), ..Self::new(Settings::default()) };
+        let plain_words = || text.split_whitespace().map(Into::into).collect();
+        for word in shlex::split(text).unwrap_or_else(plain_words) {
+            if let Some((name, value)) = word.split_once('=').filter(|it| same_name(it.0, "out")) {
+                options.set(name, value.trim()).ok()?;
+            }
+        }
+        options.out
     }
 
     /// The recorded options by name.

@@ -6,14 +6,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::scoreboard::Scoreboard;
+use super::Options;
 use crate::base::file;
-use crate::check::{Counts, Kind, WaiverUse};
+use crate::check::{Counts, Judge, Kind, WaiverUse};
 use crate::coverage::Coverage;
 use crate::{Isa, Result};
 
 const FORMAT: &str = "tilecosim-result";
-const VERSION: u32 = 1;
+const NEWEST_VERSION: u32 = 2;
 
 crate::choice! {
     /// How a run stands. Only a finish gives `Pass`.
@@ -52,15 +52,16 @@ pub struct Summary {
 
 impl Summary {
     /// A run that has just started.
-    pub fn new(options: &super::Options) -> Self {
-        Self::of(&Scoreboard::new(options.clone()), false)
+    pub fn new(options: &Options) -> Self {
+        Self::of(options, &options.judge(), false)
     }
 
-    pub(super) fn of(board: &Scoreboard, finished: bool) -> Self {
-        let (options, (reason, message)) = (&board.options, board.first_failure.clone().unzip());
+    /// The judge's verdict. The caller fills in the steps, the cancelled ones and the coverage.
+    pub fn of(options: &Options, judge: &Judge, finished: bool) -> Self {
+        let (reason, message) = judge.first_failure().cloned().unzip();
         Self {
             format: FORMAT.into(),
-            version: VERSION,
+            version: judge.waivers().version(),
             verdict: match (reason, finished) {
                 (Some(_), _) => Verdict::Fail,
                 (None, true) => Verdict::Pass,
@@ -72,21 +73,21 @@ impl Summary {
             seed: options.seed.to_string(),
             isa: options.settings.isa,
             library: crate::VERSION.into(),
-            steps: board.steps,
-            cancelled: board.cancelled,
-            mismatches: board.failures + board.refusals,
-            counts: board.counts.clone(),
-            waivers: options.waivers.uses(),
-            warnings: board.warnings.clone(),
+            steps: 0,
+            cancelled: 0,
+            mismatches: judge.mismatches(),
+            counts: judge.counts().clone(),
+            waivers: judge.waivers().uses(),
+            warnings: judge.warnings().to_vec(),
             options: options.values(),
             settings: options.settings.values(),
-            coverage: options.coverage.then(|| board.coverage.clone()),
+            coverage: options.coverage.then(Coverage::default),
         }
     }
 
     pub fn load(path: &Path) -> Result<Self> {
         let json = file::read_text(path)?;
-        file::versioned(&json, FORMAT, VERSION).map_err(|error| error.at(path.display()))
+        file::versioned(&json, FORMAT, NEWEST_VERSION).map_err(|error| error.at(path.display()))
     }
 }
 

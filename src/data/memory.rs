@@ -6,9 +6,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::data::{ByteRun, Spans, all_zero};
+use crate::data::{ByteRun, Ranges, Spans, all_zero};
 
 const PAGE_BYTES: usize = 4096;
+/// Clones share pages a directory at a time, so a clone costs this many times less than one for
+/// each page would.
+const DIRECTORY_PAGES: u64 = 128;
+
+type Directory = [Option<Arc<Page>>; DIRECTORY_PAGES as usize];
 
 #[derive(Clone, Debug)]
 struct Page {
@@ -20,8 +25,9 @@ struct Page {
 /// Bytes that were never written read as zero. Addresses wrap at 2^64.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    pages: FxHashMap<u64, Arc<Page>>,
-    volatile: Vec<RangeInclusive<u64>>,
+    directories: FxHashMap<u64, Arc<Directory>>,
+    page_count: u64,
+    volatile: Ranges,
 }
 
 /// Cuts an access into (page number, offset in the page, range in the caller's buffer).
@@ -37,13 +43,30 @@ fn pieces(at: u64, length: usize) -> impl Iterator<Item = (u64, usize, Range<usi
 }
 
 impl Memory {
+    #[inline]
+    fn page(&self, number: u64) -> Option<&Page> {
+        let directory = self.directories.get(&(number / DIRECTORY_PAGES))?;
+        directory[(number % DIRECTORY_PAGES) as usize].as_deref()
+    }
+
+    #[inline]
+    fn page_mut(&mut self, number: u64) -> &mut Page {
+        let blank = || Arc::new([const { None }; DIRECTORY_PAGES as usize]);
+        let directory = self.directories.entry(number / DIRECTORY_PAGES).or_insert_with(blank);
+        let page = &mut Arc::make_mut(directory)[(number % DIRECTORY_PAGES) as usize];
+        Arc::make_mut(page.get_or_insert_with(|| {
+            self.page_count += 1;
+            Arc::new(Page { bytes: [0; PAGE_BYTES], unknown: Vec::new() })
+        }))
+    }
+
     /// Fills `bytes`, and returns their unknown bits: empty, and not allocated, if there are none.
     pub fn read(&self, at: u64, bytes: &mut [u8]) -> Vec<u8> {
         let length = bytes.len();
         let mut unknown = Vec::new();
         for (number, offset, range) in pieces(at, length) {
             let within = offset..offset + range.len();
-            let Some(page) = self.pages.get(&number) else {
+            let Some(page) = self.page(number) else {
                 bytes[range].fill(0);
                 continue;
             };
@@ -67,8 +90,7 @@ impl Memory {
     /// Writes bytes. `unknown` is empty or as long as `bytes`.
     pub fn write(&mut self, at: u64, bytes: &[u8], unknown: &[u8]) {
         for (number, offset, range) in pieces(at, bytes.len()) {
-            let blank = || Arc::new(Page { bytes: [0; PAGE_BYTES], unknown: Vec::new() });
-            let page = Arc::make_mut(self.pages.entry(number).or_insert_with(blank));
+            let page = self.page_mut(number);
             let within = offset..offset + range.len();
             page.bytes[within.clone()].copy_from_slice(&bytes[range.clone()]);
             if let Some(mask) = unknown.get(range).filter(|mask| !all_zero(mask)) {
@@ -89,33 +111,37 @@ impl Memory {
 
     /// Makes a range read as unknown from now on, whatever is written to it.
     pub fn mark_volatile(&mut self, range: RangeInclusive<u64>) {
-        if !self.volatile.contains(&range) {
-            self.volatile.push(range);
-        }
+        self.volatile.insert(range);
+    }
+
+    #[inline]
+    pub fn has_volatile(&self) -> bool {
+        !self.volatile.is_empty()
     }
 
     /// Whether any of `length` bytes from `at` is volatile.
     #[inline]
     pub fn is_volatile(&self, at: u64, length: usize) -> bool {
-        let touches = |range: &RangeInclusive<u64>| {
-            range.contains(&at) || range.start().wrapping_sub(at) < length as u64
-        };
-        length > 0 && self.volatile.iter().any(touches)
+        self.volatile.touches(at, length)
     }
 
     /// The parts of `range` that lie in written pages, in order. The rest of it reads as zero.
     pub fn written_within(&self, range: Range<u64>) -> Vec<Range<u64>> {
-        let part = |number: &u64| {
+        let part = |number: u64| {
             let start = number * PAGE_BYTES as u64;
             start.max(range.start)..start.saturating_add(PAGE_BYTES as u64).min(range.end)
         };
-        let mut parts: Vec<_> = self.pages.keys().map(part).filter(|it| !it.is_empty()).collect();
+        let numbers = self.directories.keys().flat_map(|directory| {
+            (0..DIRECTORY_PAGES).map(move |index| directory * DIRECTORY_PAGES + index)
+        });
+        let written = numbers.filter(|&number| self.page(number).is_some());
+        let mut parts: Vec<_> = written.map(part).filter(|it| !it.is_empty()).collect();
         parts.sort_by_key(|part| part.start);
         parts
     }
 
     /// The bytes that the written pages take.
     pub fn footprint_bytes(&self) -> u64 {
-        (self.pages.len() * PAGE_BYTES) as u64
+        self.page_count * PAGE_BYTES as u64
     }
 }

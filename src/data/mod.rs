@@ -3,10 +3,12 @@
 
 mod bits;
 pub mod memory;
+mod ranges;
 pub mod record;
 mod spans;
 pub mod status;
 pub mod tile;
 
 pub use bits::Bits;
+pub use ranges::Ranges;
 pub use spans::{ByteRun, Spans, all_zero};

@@ -85,6 +85,11 @@ impl Spans {
         })
     }
 
+    #[inline]
+    pub fn run_count(&self) -> usize {
+        self.runs.len()
+    }
+
     /// The number of bytes in all runs.
     #[inline]
     pub fn len(&self) -> usize {

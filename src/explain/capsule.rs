@@ -20,6 +20,9 @@ use crate::{Error, Result};
 const MARGIN_BYTES: u64 = 512;
 /// The most loads that get a margin.
 const MAX_MARGINS: usize = 256;
+/// The most data, of both sides together, of an instruction that gets a capsule. The largest tile
+/// operations stay below it, and a fill or a copy of any size need not.
+const MAX_DATA_BYTES: usize = 8 << 20;
 
 /// The `replay` member of a mismatch.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,6 +113,15 @@ fn event(input: &Input) -> Event {
 }
 
 impl Capsule {
+    /// Whether an instruction has little enough data to be kept and run again.
+    pub fn can_hold(expected: &Effects, actual: &Effects) -> bool {
+        // Each separate run that the DUT delivered becomes an event of about this many bytes.
+        const EVENT_BYTES: usize = 64;
+        let expected = expected.data().map(|(_, run)| run.bytes.len());
+        let actual = actual.data().map(|(_, run)| run.bytes.len() + EVENT_BYTES);
+        expected.chain(actual).sum::<usize>() <= MAX_DATA_BYTES
+    }
+
     /// Runs `inputs` on `before`: one instruction, or a tile block from its BSTART. Returns the
     /// effects with their operands, and the capsule unless it fails to reproduce them.
     pub fn capture(
@@ -162,6 +174,7 @@ impl Capsule {
 
     pub fn attach_to(&self, mismatch: &mut Mismatch) {
         mismatch.replay = serde_json::to_value(self).ok();
+        self.waivers.iter().for_each(|waiver| mismatch.require_version(waiver.version()));
     }
 
     /// The settings of the run that it came from.
@@ -256,7 +269,10 @@ impl Case {
 
     /// `stored` as this run finds it, or None if the sides now agree.
     pub fn judge(&self, stored: &Mismatch) -> Option<Mismatch> {
-        let (isa, differences) = (self.settings.isa, self.compare(&self.expected).0);
+        let (isa, mut differences) = (self.settings.isa, self.compare(&self.expected).0);
+        let (operation, counts) = (self.expected.operation, &mut Counts::default());
+        let causes = |differences: &[Difference]| self.causes(differences);
+        self.waivers.clone().apply_by_cause(self.pc, operation, &mut differences, counts, causes);
         let findings = differences.iter().map(|difference| {
             let finding = check::describe(isa, &self.expected, difference);
             // The live run's words may also name an earlier instruction.

@@ -59,6 +59,19 @@ pub(super) fn candidates(image: &Image, expected: &Effects, fit: Fit) -> Vec<Can
     candidates
 }
 
+/// For data so large that the image holds a part of it: only the shapes that need no other part.
+pub(super) fn of_part(image: &Image) -> Vec<Candidate> {
+    let cells = image.errors().filter_map(|(index, cell)| Some((index?, cell))).collect();
+    let errors = Errors { image, cells };
+    let omitted = &image.omitted.errors;
+    let all = |state| image.errors().all(|(_, cell)| cell.state == state);
+    if all(State::Stray) && omitted.keys().all(|&state| state == State::Stray) {
+        return vec![errors.strays()];
+    }
+    let one_bit = (all(State::Wrong) && omitted.is_empty()).then(|| errors.one_bit()).flatten();
+    Vec::from_iter(one_bit.filter(|candidate| candidate.name.starts_with("bit_flipped")))
+}
+
 /// A register or another single value.
 pub(super) fn of_value(difference: &Difference) -> Option<Candidate> {
     let Detail::Reg { expected: Some(expected), actual: Some(actual), .. } = difference.detail

@@ -1,4 +1,4 @@
-//! Mismatches in which every value is right, and the flags or the status are not.
+//! Mismatches in which the flags or the status are wrong, and no value.
 
 use super::{Candidate, Fit};
 use crate::Isa;
@@ -23,7 +23,7 @@ pub(super) fn candidates(isa: Isa, pc: u64, difference: &Difference) -> Vec<Cand
     vec![Candidate::new(
         Fit::Shape,
         ONLY,
-        format!("every value is right{}", parts.collect::<String>()),
+        format!("no reported value is wrong{}", parts.collect::<String>()),
     )]
 }
 

@@ -17,15 +17,15 @@ use crate::{Isa, Result};
 const BUDGET: u64 = 1 << 27;
 /// The most tiles that are tried in place of each source.
 const MAX_OTHER_TILES: usize = 32;
-/// The settings that hardware gets wrong most often. They are tried, and listed, first.
+/// The settings that hardware gets wrong most often. They are tried early.
 const LIKELY: [&str; 8] = [
+    "tininess",
     "flush_results",
     "flush_inputs",
     "subnormals",
     "multiply_add",
     "matrix_multiply_add",
     "sum_order",
-    "tininess",
     "nan_result",
 ];
 
@@ -61,7 +61,7 @@ struct Hypothesis {
     change: Change,
 }
 
-fn twists(case: &Case) -> Vec<(String, String, PlantedError)> {
+fn planted_errors(case: &Case) -> Vec<(String, String, PlantedError)> {
     let modes = [
         (Rounding::Rne, "round-to-nearest-even"),
         (Rounding::Rna, "round-to-nearest-away"),
@@ -73,19 +73,19 @@ fn twists(case: &Case) -> Vec<(String, String, PlantedError)> {
     ];
     let saturates = case.expected.operation.is_some_and(|operation| operation.saturate);
     let (saturation, with) = if saturates { ("lost", "without") } else { ("added", "with") };
-    let mut twists = Vec::from(modes.map(|(mode, words)| {
+    let mut planted_errors = Vec::from(modes.map(|(mode, words)| {
         (format!("rounding={mode}"), words.into(), PlantedError::Rounding(mode))
     }));
-    twists.push((
+    planted_errors.push((
         format!("saturation={saturation}"),
         format!("the result {with} saturation"),
         PlantedError::Saturate(!saturates),
     ));
-    twists.extend([DType::Fp32, DType::Fp16, DType::Bf16, DType::Tf32].map(|through| {
+    planted_errors.extend([DType::Fp32, DType::Fp16, DType::Bf16, DType::Tf32].map(|through| {
         let words = format!("rounding twice, first to {through},");
         (format!("double_rounding={through}"), words, PlantedError::Through(through))
     }));
-    twists.extend(
+    planted_errors.extend(
         [
             (
                 "signedness",
@@ -100,7 +100,7 @@ fn twists(case: &Case) -> Vec<(String, String, PlantedError)> {
         ]
         .map(|(name, words, planted_error)| (name.into(), words.into(), planted_error)),
     );
-    twists
+    planted_errors
 }
 
 /// Each other value of each setting that has named values, and the other ways to flush results.
@@ -171,7 +171,7 @@ fn transposed(tile: &Tile) -> Option<Tile> {
 
 fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
     let own = &case.settings;
-    let twisted = twists(case).into_iter().map(|(name, words, planted_error)| Hypothesis {
+    let planted = planted_errors(case).into_iter().map(|(name, words, planted_error)| Hypothesis {
         name,
         words,
         settings: Settings { planted_error, ..own.clone() },
@@ -208,7 +208,34 @@ fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
     let is_likely =
         |one: &Hypothesis| one.name.split_once('=').is_some_and(|(name, _)| LIKELY.contains(&name));
     let (likely, rare): (Vec<_>, Vec<_>) = assigned.partition(is_likely);
-    twisted.chain(likely).chain(changed).chain(rare)
+    let mut all: Vec<_> = planted.chain(likely).chain(changed).chain(rare).collect();
+    all.sort_by_key(|hypothesis| intricacy(&hypothesis.name));
+    all.into_iter()
+}
+
+/// How much a hypothesis supposes. Among causes that fit equally, the simplest is listed first.
+fn intricacy(name: &str) -> u8 {
+    match name.split_once('=') {
+        // Two settings at once, or a whole extra rounding step.
+        _ if name.contains(' ') => 2,
+        Some(("double_rounding", _)) => 2,
+        // It changes one flag at one boundary, and no value.
+        Some(("tininess", _)) => 0,
+        _ => 1,
+    }
+}
+
+/// Whether a hypothesis changes the results of an instruction of which the DUT reported none. Flags
+/// alone fit far too many of those.
+fn rests_on_unreported(case: &Case, effects: &Effects) -> bool {
+    let Effects { regs, tiles, stores, .. } = &case.actual;
+    let expected = &case.expected;
+    regs.is_empty()
+        && tiles.is_empty()
+        && stores.is_empty()
+        && case.actual.trap.is_none()
+        && (&effects.regs, &effects.tiles, &effects.stores)
+            != (&expected.regs, &expected.tiles, &expected.stores)
 }
 
 /// About how many lane operations one run takes. A product has a term for each inner index.
@@ -234,7 +261,7 @@ pub(super) fn candidates(case: &Case, differences: &[Difference]) -> Vec<Candida
             format!(
                 "on all {} {unit}; {} differ from the expected",
                 image.total(),
-                image.errors().count()
+                image.errors().count() as u64 + image.omitted.error_count()
             )
         }
         _ => "in every value that the DUT reported".into(),
@@ -252,6 +279,11 @@ pub(super) fn candidates(case: &Case, differences: &[Difference]) -> Vec<Candida
         let Some(effects) = rerun.ok().filter(|effects| !same(effects, &case.expected)) else {
             continue;
         };
+        // Other operands are a guess unless a result shows them, even where none would differ.
+        let needs_values = matches!(change, Change::Source(..) | Change::OlderSource(..));
+        if rests_on_unreported(case, &effects) || needs_values && !case.actual.writes() {
+            continue;
+        }
         let (left, now_masked) = case.compare(&effects);
         let (fit, evidence) = match &change {
             // Anything fits a don't-care, so only the wrong elements that are still defined count.
@@ -277,6 +309,9 @@ fn explains_errors(case: &Case, first: &Difference, effects: &Effects, every: bo
     const LEAST_BITS: usize = 32;
     let Detail::Data { output, image } = &first.detail else { return false };
     let other = crate::check::image(effects, &case.actual, first.effect, *output);
+    if !(image.is_whole() && other.is_whole()) {
+        return false;
+    }
     let state = |(index, _): (Option<usize>, _)| Some(other.cells.get(index?)?.state);
     let (errors, given) = image.errors().map(state).fold((0, 0), |(errors, given), state| {
         (errors + 1, given + usize::from(state == Some(State::Equal)))

@@ -74,6 +74,9 @@ fn visible_leads(
         _ if differences.iter().all(is_status) => flags::candidates(isa, pc, first),
         Detail::Data { output, image } => {
             let fit = if differences.len() == 1 { Fit::Whole } else { Fit::Data };
+            if !image.is_whole() {
+                return damage::of_part(image);
+            }
             let tile = expected.tiles.get(*output).filter(|_| first.effect == Effect::Tile);
             let mut candidates = misplaced::candidates(image, tile, fit);
             candidates.extend(damage::candidates(image, expected, fit));

@@ -1,8 +1,8 @@
 //! A machine as the checker drives it: fed with retired instructions and backdoor changes.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use crate::data::Ranges;
 use crate::data::record::{Chunk, Effects, Instruction, Reg, Setup, Step};
 use crate::data::tile::Tile;
 use crate::settings::Settings;
@@ -24,14 +24,14 @@ pub struct Model {
     pub machine: Box<dyn Machine>,
     /// Until something sets the pc, the first instruction may retire anywhere.
     pub pc_is_set: bool,
-    code: Vec<RangeInclusive<u64>>,
+    code: Ranges,
     pub volatile_regs: Vec<Reg>,
 }
 
 impl Model {
     pub fn new(settings: &Settings) -> Self {
         let machine = super::machine(settings);
-        Self { machine, pc_is_set: false, code: Vec::new(), volatile_regs: Vec::new() }
+        Self { machine, pc_is_set: false, code: Ranges::default(), volatile_regs: Vec::new() }
     }
 
     pub fn fork(&self) -> Self {
@@ -49,13 +49,25 @@ impl Model {
     /// Whether a loaded program covers this address.
     #[inline]
     pub fn is_code(&self, pc: u64) -> bool {
-        self.code.iter().any(|range| range.contains(&pc))
+        self.code.contains(pc)
     }
 
     /// Whether an instruction's result is one that only the DUT knows.
     #[inline]
     pub fn takes_from_dut(&self, expected: &Effects) -> bool {
         expected.regs.iter().any(|write| write.bits.unknown != 0)
+            || self.has_volatile_data(expected)
+    }
+
+    /// Whether an instruction makes a tile or a store from what it loads from volatile memory.
+    #[inline]
+    pub fn has_volatile_data(&self, expected: &Effects) -> bool {
+        if expected.loads.is_empty() || !expected.regs.is_empty() || !expected.writes() {
+            return false;
+        }
+        let memory = self.machine.memory();
+        memory.has_volatile()
+            && expected.loads.runs().any(|run| memory.is_volatile(run.at, run.bytes.len()))
     }
 
     #[inline]
@@ -90,11 +102,7 @@ impl Model {
                 data.check()?;
                 machine.memory_mut().write(data.at.0, &data.bytes, &data.unknown);
             }
-            Setup::Code { first, last } => {
-                if !self.code.contains(&(first.0..=last.0)) {
-                    self.code.push(first.0..=last.0);
-                }
-            }
+            Setup::Code { first, last } => self.code.insert(first.0..=last.0),
             Setup::Pc(pc) => {
                 machine.set_pc(pc.0);
                 self.pc_is_set = true;
@@ -126,7 +134,9 @@ impl Model {
             }
             Setup::VolatileReg { number } => {
                 machine.reg(Reg(*number))?;
-                self.volatile_regs.push(Reg(*number));
+                if !self.volatile_regs.contains(&Reg(*number)) {
+                    self.volatile_regs.push(Reg(*number));
+                }
             }
             Setup::Trap { cause, argument } => machine.inject_trap(cause.0, argument.0, step)?,
         }

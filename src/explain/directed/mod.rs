@@ -80,7 +80,8 @@ impl<'a> Needs<'a> {
 
     /// What the instruction loads, at its own addresses.
     fn loaded(&self) -> Vec<(u64, Vec<u8>)> {
-        let bytes = check::overlay(self.case.expected.loads.runs(), std::iter::empty());
+        let bytes =
+            Vec::from_iter(check::overlay(self.case.expected.loads.runs(), std::iter::empty()));
         let value = |byte: &check::Byte| byte.expected.unwrap_or_default().0;
         let runs = bytes.chunk_by(|low, high| low.at + 1 == high.at);
         runs.map(|run| (run[0].at, run.iter().map(value).collect())).collect()

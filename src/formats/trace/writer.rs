@@ -31,6 +31,8 @@ pub struct Writer {
     file: File,
     path: PathBuf,
     compressed: bool,
+    /// The id of the process that created it. A copy in a forked process writes nothing.
+    owner: u32,
     is_version_1: bool,
     buffer: Vec<u8>,
     /// For [`model_step`](Self::model_step): the steps so far, and the open tile block's tag.
@@ -50,6 +52,7 @@ impl Writer {
             file,
             path: path.into(),
             compressed,
+            owner: std::process::id(),
             is_version_1: header.fits_version_1(),
             buffer: Vec::new(),
             steps: 0,
@@ -69,7 +72,7 @@ impl Writer {
     /// Makes the trace version 2. [`write`](Self::write) does so for a new kind of event; call this
     /// where an old kind carries something that a reader of version 1 would refuse or misread.
     pub fn require_version_2(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.is_version_1) {
+        if std::mem::take(&mut self.is_version_1) && self.owner == std::process::id() {
             let digit = OPENING.len() + if self.compressed { RAW_FRAME.len() } else { 0 };
             self.file.write_all_at(b"2", digit as u64).map_err(|cause| {
                 let need = "this trace needs version 2, so it must go to a file and not a pipe";
@@ -123,6 +126,9 @@ impl Writer {
 
     /// Hands every line so far to the operating system.
     pub fn flush(&mut self) -> Result<()> {
+        if self.owner != std::process::id() {
+            self.buffer.clear();
+        }
         let written: io::Result<()> = match self.compressed && !self.buffer.is_empty() {
             true => {
                 zstd::bulk::compress(&self.buffer, 1).and_then(|frame| self.file.write_all(&frame))

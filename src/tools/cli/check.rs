@@ -7,7 +7,7 @@ use crate::cli::common::{Exit, Outcome, Target, Trouble, print};
 use tilecosim::base::file;
 use tilecosim::base::text::{assignment, number};
 use tilecosim::check::{Effect, Mismatch, Observed, Waivers};
-use tilecosim::cosim::{Options, Verdict};
+use tilecosim::cosim::{Folder, Options, Verdict};
 use tilecosim::formats::linxcore::keys::Keys;
 use tilecosim::formats::linxcore::{self, Source};
 use tilecosim::formats::trace::Event;
@@ -119,14 +119,26 @@ impl Args {
     }
 }
 
+/// Exit code 2 never leaves a pass in the folder, and the result says what the trouble was.
+fn fail_on_trouble(cosim: &mut Cosim, outcome: Result<(), Trouble>) -> Result<(), Trouble> {
+    if let Err(trouble) = &outcome
+        && cosim.summary().verdict != Verdict::Fail
+    {
+        cosim.refuse(Error::usage(trouble));
+    }
+    outcome
+}
+
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
+    args.out.as_deref().map(Folder::retract).transpose()?;
     let found = |mismatch: &Mismatch| print(out, mismatch, args.json);
-    let cosim = match Source::new(file::open(&args.trace)?, &args.trace)? {
+    let mut cosim = match Source::new(file::open(&args.trace)?, &args.trace)? {
         Source::Own(mut reader) if args.rows.is_unused() => {
             let recorded = Options::recorded_in(&reader.header);
             let recorded = recorded.map_err(|error| error.at(reader.lines.place()))?;
             let mut cosim = Cosim::with(args.change(recorded)?)?;
-            cosim.check_trace::<Trouble>(&mut reader, found)?;
+            let checked = cosim.check_trace(&mut reader, found);
+            fail_on_trouble(&mut cosim, checked)?;
             cosim
         }
         Source::Own(reader) => {
@@ -137,6 +149,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
         Source::Rows(reader) => args.check_rows(reader, found)?,
     };
     let summary = cosim.summary();
-    print(out, &summary, args.json)?;
+    let printed = print(out, &summary, args.json).and_then(|()| Ok(out.flush()?));
+    fail_on_trouble(&mut cosim, printed)?;
     Ok(if summary.verdict == Verdict::Pass { Outcome::Passed } else { Outcome::Failed })
 }

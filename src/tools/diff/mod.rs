@@ -198,7 +198,9 @@ impl Diff {
 
     /// A valid bit that is clear in both rows is a result too: neither wrote anything.
     fn any_result_compared(&self) -> bool {
-        self.summary.counts.any_result_compared() || self.compared & keys::RESULTS != 0
+        self.summary.counts.iter().any(|(effect, tally)| {
+            effect > tilecosim::check::Effect::NextPc && tally.compared > tally.waived
+        }) || self.compared & keys::RESULTS != 0
     }
 
     fn nothing_compared(&self) -> Found {

@@ -2,7 +2,7 @@
 //! state before any open instruction, so a passing run pays only for noting each input.
 
 use std::collections::VecDeque;
-use std::ops::RangeBounds;
+use std::ops::{Bound, RangeBounds};
 
 use crate::Result;
 use crate::data::record::Step;
@@ -14,6 +14,10 @@ const CHECKPOINT_WORK: u64 = 1 << 14;
 const BYTES_PER_STEP: usize = 32;
 /// The inputs kept for a mismatch's history, beyond those that are needed.
 const HISTORY: u64 = 64;
+/// The most checkpoints. With more, every second one goes.
+const MAX_CHECKPOINTS: usize = 64;
+/// A rewind leaves no checkpoints in a stretch of fewer inputs than this.
+const SHORT_REPLAY: u64 = 16;
 
 /// An input's place in the run: how many came before it.
 pub type Position = u64;
@@ -30,9 +34,6 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(model: Model) -> Self {
-        // Dropping a checkpoint frees many tiles at once. glibc would return them to the kernel and
-        // fault them in again, unless it has seen a larger block freed (mallopt(3)).
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
         let checkpoints = [(0, model.fork())].into();
         Self { model, inputs: VecDeque::new(), start: 0, checkpoints, work: 0 }
     }
@@ -76,8 +77,20 @@ impl Timeline {
     pub fn checkpoint(&mut self, needed: Position) {
         self.work = 0;
         self.checkpoints.push_back((self.end(), self.model.fork()));
+        self.forget(needed);
+    }
+
+    fn forget(&mut self, needed: Position) {
         while self.checkpoints.get(1).is_some_and(|next| next.0 <= needed) {
             self.checkpoints.pop_front();
+        }
+        if self.checkpoints.len() > MAX_CHECKPOINTS {
+            // The newest stays, and so does the oldest, from which every state can be rebuilt.
+            let (count, mut index) = (self.checkpoints.len(), 0);
+            self.checkpoints.retain(|_| {
+                index += 1;
+                index % 2 == 1 || index == count
+            });
         }
         let start = self.checkpoints[0].0.saturating_sub(HISTORY).max(self.start);
         self.inputs.drain(..(start - self.start) as usize);
@@ -89,28 +102,55 @@ impl Timeline {
         &self,
         range: impl RangeBounds<Position>,
     ) -> impl DoubleEndedIterator<Item = &Input> {
-        let positions = self.inputs.iter().enumerate();
-        let within =
-            positions.filter(move |(index, _)| range.contains(&(self.start + *index as u64)));
-        within.map(|(_, input)| input)
+        let index =
+            |position: Position| (position.clamp(self.start, self.end()) - self.start) as usize;
+        let first = match range.start_bound() {
+            Bound::Included(&first) => index(first),
+            Bound::Excluded(&before) => index(before + 1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => index(last + 1),
+            Bound::Excluded(&end) => index(end),
+            Bound::Unbounded => self.inputs.len(),
+        };
+        self.inputs.range(first..end.max(first))
     }
 
     /// The model as it was before `position`, which is no older than the last checkpoint needed.
     pub fn before(&self, position: Position) -> Model {
         let checkpoint = self.checkpoints.iter().rfind(|checkpoint| checkpoint.0 <= position);
         let (from, model) = checkpoint.expect("an open instruction keeps its checkpoint");
-        let (mut model, mut step) = (model.fork(), Step::default());
-        for input in self.inputs(*from..position) {
-            step.clear();
-            model.feed(input, &mut step).expect("the model took this input before");
-        }
+        let mut model = model.fork();
+        self.replay(&mut model, *from..position);
         model
     }
 
-    /// Goes back to before `position`, and returns the inputs that were undone.
-    pub fn rewind(&mut self, position: Position) -> VecDeque<Input> {
-        self.model = self.before(position);
+    fn replay(&self, model: &mut Model, range: std::ops::Range<Position>) {
+        let mut step = Step::default();
+        for input in self.inputs(range) {
+            step.clear();
+            model.feed(input, &mut step).expect("the model took this input before");
+        }
+    }
+
+    /// Goes back to before `position`, and returns the inputs that were undone. It leaves
+    /// checkpoints on its way, closer and closer together, so that the next rewind has little to run
+    /// again, whether it goes to a later place or a slightly earlier one.
+    pub fn rewind(&mut self, position: Position, needed: Position) -> VecDeque<Input> {
         self.checkpoints.retain(|checkpoint| checkpoint.0 <= position);
-        self.inputs.split_off((position - self.start) as usize)
+        let (from, model) = self.checkpoints.back().expect("an open instruction keeps one");
+        let (mut from, mut model) = (*from, model.fork());
+        while from < position {
+            let left = position - from;
+            let to = if left < SHORT_REPLAY { position } else { from + left / 2 };
+            self.replay(&mut model, from..to);
+            self.checkpoints.push_back((to, model.fork()));
+            from = to;
+        }
+        self.model = model;
+        let undone = self.inputs.split_off((position - self.start) as usize);
+        self.forget(needed);
+        undone
     }
 }

@@ -1,19 +1,67 @@
 //! Turns each way to fail into a [`Mismatch`].
 
-use super::scoreboard::Scoreboard;
-use super::slot::{Slot, SlotId, Stage};
-use super::timeline::Position;
+use super::Scoreboard;
+use super::flag_origins::FlagOrigins;
+use super::slot::{Slot, Stage};
+use super::timeline::{Position, Timeline};
 use crate::base::text::Hex;
-use crate::check::{self, Counts, Difference, Kind, Line, Mismatch, Problem, Site};
-use crate::data::record::Effects;
-use crate::explain::{self, Capsule};
-use crate::target::{Input, c220};
+use crate::check::{
+    self, Cause, Counts, Difference, Effect, EntryId, Kind, Line, Mismatch, Observed, Problem, Site,
+};
+use crate::cosim::Options;
+use crate::data::record::{Effects, Trap};
+use crate::data::status::STATUS_PC_FIELD;
+use crate::explain::{self, Capsule, Case};
+use crate::target::Input;
 use crate::{Error, ErrorKind, Isa};
 
 /// How many earlier instructions a mismatch lists.
 const HISTORY_LINES: usize = 16;
-/// How many refused calls are listed.
-const MAX_REFUSALS: u64 = 16;
+
+/// What a passing run notes in order to place the blame for a later failure.
+#[derive(Default)]
+pub struct Clues {
+    /// An instruction has passed with data that came before its step.
+    pub reports_early: bool,
+    /// The model's last trap and its place, which explain a mismatch where traps are not observed.
+    pub last_trap: Option<(Position, Trap)>,
+    pub flag_origins: FlagOrigins,
+}
+
+/// An instruction that has been run again, alone. It is empty if there is too much data for that.
+pub struct Rerun {
+    capsule: Option<(Capsule, Case)>,
+    /// The expected effects, with their operands.
+    detailed: Option<Effects>,
+}
+
+impl Rerun {
+    fn expected<'a>(&'a self, slot: &'a Slot) -> &'a Effects {
+        self.detailed.as_ref().unwrap_or(&slot.work.step.own)
+    }
+
+    pub fn causes(&self, isa: Isa, slot: &Slot, differences: &[Difference]) -> Vec<Cause> {
+        let pc = slot.pc.unwrap_or(0);
+        match &self.capsule {
+            Some((_, case)) => case.causes(differences),
+            None => explain::visible_causes(isa, pc, self.expected(slot), differences),
+        }
+    }
+}
+
+impl Timeline {
+    pub fn rerun(&self, slot: &Slot, options: &Options, observed: Observed) -> Rerun {
+        let Slot { work, actual, .. } = slot;
+        if !Capsule::can_hold(&work.step.own, actual) {
+            return Rerun { capsule: None, detailed: None };
+        }
+        let inputs: Vec<_> = self.inputs(work.origin()..=work.effects_position).cloned().collect();
+        let (Options { settings, waivers, .. }, before) = (options, self.before(work.origin()));
+        let (capsule, detailed) =
+            Capsule::capture(settings, observed, waivers, before, &inputs, &work.step, actual);
+        Rerun { capsule, detailed: Some(detailed) }
+    }
+}
 
 impl Scoreboard {
     fn isa(&self) -> Isa {
@@ -21,21 +69,17 @@ impl Scoreboard {
     }
 
     fn record(&mut self, mismatch: Mismatch, position: Position) {
-        if !self.stopped {
-            self.failures += 1;
-            self.stopped = self.failures >= self.options.max_errors;
+        if !self.is_stopped() {
+            self.judge.fail(&mismatch);
             self.list(mismatch, position);
         }
     }
 
     /// A call that was refused. The run goes on, but cannot pass.
     pub fn fail_call(&mut self, kind: Kind, message: &str) {
-        if self.refusals < MAX_REFUSALS && !self.stopped {
-            self.refusals += 1;
-            self.list(
-                Mismatch::new(self.isa(), kind, Site::default(), message),
-                self.timeline.end(),
-            );
+        let mismatch = Mismatch::new(self.isa(), kind, Site::default(), message);
+        if self.judge.refuse(&mismatch) {
+            self.list(mismatch, self.timeline.end());
         }
     }
 
@@ -44,8 +88,7 @@ impl Scoreboard {
         mismatch.history = lines.take(HISTORY_LINES).collect();
         mismatch.history.reverse();
         mismatch.test.clone_from(&self.options.test);
-        self.first_failure.get_or_insert_with(|| (mismatch.kind, mismatch.headline()));
-        self.found.push(mismatch);
+        self.new_failures.push(mismatch);
     }
 
     fn line(&self, input: &Input) -> Option<Line> {
@@ -55,12 +98,14 @@ impl Scoreboard {
 
     /// The slot's instruction, within its tile block if it has one. A word that ends a block by
     /// opening the next one is no part of it.
-    fn listing(&self, slot: &Slot) -> Vec<Line> {
-        let last = if slot.stage == Stage::Opened { self.timeline.end() } else { slot.last };
-        let whole = slot.step.opened_block || slot.step.own.trap.is_some();
-        let inputs = self.timeline.inputs(if whole { slot.origin() } else { slot.first }..=last);
+    fn listing(&self, Slot { work, .. }: &Slot) -> Vec<Line> {
+        let is_open = work.stage == Stage::Opened;
+        let last = if is_open { self.timeline.end() } else { work.effects_position };
+        let is_whole = work.step.opened_block || work.step.own.trap.is_some();
+        let first = if is_whole { work.origin() } else { work.position };
+        let inputs = self.timeline.inputs(first..=last);
         let mut lines: Vec<_> = inputs.filter_map(|input| self.line(input)).collect();
-        if slot.step.opened_block && lines.len() > 1 {
+        if work.step.opened_block && lines.len() > 1 {
             lines.pop_if(|line| line.text.contains("BSTART"));
         }
         lines
@@ -69,47 +114,51 @@ impl Scoreboard {
     /// A failure of the run as a whole. It stops the run.
     pub fn fail_run(&mut self, kind: Kind, message: &str) {
         self.record(Mismatch::new(self.isa(), kind, Site::default(), message), self.timeline.end());
-        self.stopped = true;
+        self.judge.stop();
     }
 
     /// The DUT made no progress. The oldest open instruction is the likely culprit.
     pub fn fail_hang(&mut self, message: &str) {
-        let mut window = self.slots.window.iter().copied();
-        let mismatch = match window.find(|&id| !self.slots[id].completed) {
+        let oldest_open = self.ledger.in_order().find(|&id| !self.ledger[id].is_complete);
+        let mismatch = match oldest_open {
             Some(id) => {
                 self.unfinished(id, Kind::Hang, &format!("{message}; this tag is still open"))
             }
             None => {
-                let (steps, pc) = (self.steps, self.timeline.model.machine.pc());
+                let (steps, pc) = (self.ledger.steps(), self.timeline.model.machine.pc());
                 let message = format!("{message}; no tag is open after {steps} steps");
                 let site = Site { pc: Some(Hex(pc)), ..Site::default() };
                 Mismatch::new(self.isa(), Kind::Hang, site, message)
             }
         };
         self.record(mismatch, self.timeline.end());
-        self.stopped = true;
+        self.judge.stop();
     }
 
-    pub fn fail_open(&mut self, id: SlotId, when: &str) {
-        let message = match self.slots[id].stage {
+    pub(super) fn fail_open(&mut self, id: EntryId, when: &str) {
+        let message = match self.ledger[id].work.stage {
             Stage::Opened => format!("the tile block is still not committed {when}"),
             _ => format!("the tag is still open {when}"),
         };
-        let position =
-            if self.slots[id].has_run() { self.slots[id].first } else { self.timeline.end() };
+        let position = if self.ledger[id].work.has_run() {
+            self.ledger[id].work.position
+        } else {
+            self.timeline.end()
+        };
         self.record(self.unfinished(id, Kind::OpenTag, &message), position);
     }
 
     /// A mismatch for an open instruction, with what it has yet to deliver.
-    fn unfinished(&self, id: SlotId, kind: Kind, message: &str) -> Mismatch {
-        let (isa, slot) = (self.isa(), &self.slots[id]);
+    fn unfinished(&self, id: EntryId, kind: Kind, message: &str) -> Mismatch {
+        let (isa, slot) = (self.isa(), &self.ledger[id]);
         let mut mismatch = Mismatch::new(isa, kind, slot.site(), message);
-        if slot.has_run() {
+        if slot.work.has_run() {
             mismatch.block = self.listing(slot);
         }
-        if slot.stage == Stage::Ready {
-            let (expected, unused) = (&slot.step.own, &mut Counts::default());
-            let found = check::compare(expected, &slot.actual, &self.rules, unused).differences;
+        if slot.work.stage == Stage::Ready {
+            let (expected, unused) = (&slot.work.step.own, &mut Counts::default());
+            let found =
+                check::compare(expected, &slot.actual, self.judge.rules(), unused).differences;
             mismatch.operation = expected.operation.map(Into::into);
             mismatch.differences =
                 found.iter().map(|one| check::describe(isa, expected, one)).collect();
@@ -122,11 +171,11 @@ impl Scoreboard {
 
     /// The last closed instruction that had this tag, as far back as the history goes, and a
     /// sentence about it.
-    pub fn last_use(&self, tag: u64) -> Option<(Site, String)> {
-        if let Some(&site) = self.cut_off.get(&tag) {
+    pub(super) fn last_use(&self, tag: u64) -> Option<(Site, String)> {
+        if let Some(site) = self.ledger.cut_by_reset(tag) {
             return Some((site, format!("a reset cancelled tag {tag}")));
         }
-        let current = self.slots.window.iter().map(|&id| &self.slots[id]);
+        let current = self.ledger.in_order().map(|id| &self.ledger[id]);
         let current = current.filter(|slot| slot.tag == tag).map(|slot| slot.number).min();
         self.timeline.inputs(..).rev().find_map(|input| match *input {
             Input::Step { number, tag: used, pc, .. }
@@ -144,10 +193,11 @@ impl Scoreboard {
         })
     }
 
-    /// Data for a tag that no step has claimed.
-    pub fn fail_stale(&mut self, id: SlotId) {
-        let slot = &self.slots[id];
-        let what = summary(&slot.actual);
+    /// Data for a tag that no step has claimed. It is dropped.
+    #[cold]
+    pub(super) fn fail_stale(&mut self, id: EntryId) {
+        let slot = &self.ledger[id];
+        let what = slot.first_delivery();
         let (site, message) = match self.last_use(slot.tag) {
             Some((site, how)) => (site, format!("stale data: {what} came after {how}")),
             None => {
@@ -155,10 +205,21 @@ impl Scoreboard {
             }
         };
         self.record(Mismatch::new(self.isa(), Kind::Stale, site, message), self.timeline.end());
+        self.ledger.release(id);
+    }
+
+    #[cold]
+    pub(super) fn fail_undefined(&mut self, site: Site, message: &str) {
+        self.record(Mismatch::new(self.isa(), Kind::Undefined, site, message), self.timeline.end());
     }
 
     /// The model cannot go on.
-    pub fn fail_model(&mut self, site: Site, step: Option<(SlotId, &Input)>, error: &Error) {
+    pub(super) fn fail_model(
+        &mut self,
+        site: Site,
+        step: Option<(EntryId, &Input)>,
+        error: &Error,
+    ) {
         let kind = match error.kind() {
             ErrorKind::Unmodelled => Kind::Unmodelled,
             ErrorKind::Limit => Kind::Limit,
@@ -166,16 +227,16 @@ impl Scoreboard {
         };
         let mut mismatch = Mismatch::new(self.isa(), kind, site, error.to_string());
         if let Some((id, input)) = step {
-            let block = self.timeline.inputs(self.slots[id].origin()..).chain([input]);
+            let block = self.timeline.inputs(self.ledger[id].work.origin()..).chain([input]);
             mismatch.block = block.filter_map(|input| self.line(input)).collect();
         }
         self.record(mismatch, self.timeline.end());
-        self.stopped = true;
+        self.judge.stop();
     }
 
     /// A wrong pc or word, found before the instruction runs.
     #[cold]
-    pub fn fail_fetch(&mut self, id: SlotId, input: &Input, differences: &[Difference]) {
+    pub(super) fn fail_fetch(&mut self, id: EntryId, input: &Input, differences: &[Difference]) {
         if differences.is_empty() {
             return;
         }
@@ -183,18 +244,25 @@ impl Scoreboard {
         let mut findings: Vec<_> =
             differences.iter().map(|one| check::describe(isa, none, one)).collect();
         self.mention_trap(&mut findings[0], self.timeline.end().saturating_sub(1));
-        let mut mismatch = Mismatch::of(isa, self.slots[id].site(), None, findings);
+        let mut mismatch = Mismatch::of(isa, self.ledger[id].site(), None, findings);
         mismatch.block.extend(self.line(input));
         self.record(mismatch, self.timeline.end());
     }
 
     /// Reports the differences that no waiver covers, or a value that neither side knows.
     #[cold]
-    pub fn fail_effects(&mut self, id: SlotId, differences: &[Difference]) {
-        let (isa, slot) = (self.isa(), &self.slots[id]);
-        let (expected, actual) = (&slot.step.own, &slot.actual);
+    pub(super) fn fail_effects(
+        &mut self,
+        id: EntryId,
+        differences: &[Difference],
+        rerun: Option<Rerun>,
+    ) {
+        let (isa, slot) = (self.isa(), &self.ledger[id]);
+        let (expected, actual) = (&slot.work.step.own, &slot.actual);
         let mut mismatch = if !differences.is_empty() {
-            self.explained(slot, differences)
+            let observed = self.judge.rules().observed;
+            let rerun = rerun.unwrap_or_else(|| self.timeline.rerun(slot, &self.options, observed));
+            self.explained(slot, differences, &rerun)
         } else if let Some(write) = expected.regs.iter().find(|write| write.bits.unknown != 0)
             && actual.regs.is_empty()
         {
@@ -209,12 +277,12 @@ impl Scoreboard {
         };
         mismatch.block = self.listing(slot);
         self.blame_earlier_use(slot, &mut mismatch);
-        self.record(mismatch, slot.first);
+        self.record(mismatch, slot.work.position);
     }
 
     /// Says so if the input at `position` trapped, and the finding is about something else.
     fn mention_trap(&self, finding: &mut check::Finding, position: Position) {
-        if let Some((at, trap)) = &self.last_trap
+        if let Some((at, trap)) = &self.clues.last_trap
             && *at == position
             && finding.kind != check::Effect::Trap
         {
@@ -222,39 +290,25 @@ impl Scoreboard {
         }
     }
 
-    fn explained(&self, slot: &Slot, differences: &[Difference]) -> Mismatch {
-        let (isa, settings) = (self.isa(), &self.options.settings);
-        let inputs: Vec<_> = self.timeline.inputs(slot.origin()..=slot.last).cloned().collect();
-        let before = self.timeline.before(slot.origin());
-        let (capsule, detailed) = Capsule::capture(
-            settings,
-            self.rules.observed,
-            &self.options.waivers,
-            before,
-            &inputs,
-            &slot.step,
-            &slot.actual,
-        );
+    fn explained(&self, slot: &Slot, differences: &[Difference], rerun: &Rerun) -> Mismatch {
+        let (isa, expected) = (self.isa(), rerun.expected(slot));
         let findings = differences.iter().map(|one| {
-            let mut finding = check::describe(isa, &detailed, one);
-            if let Some((Some(wanted), _)) =
-                one.values().filter(|_| one.shows_status(isa, &detailed))
-            {
-                let bits = one.wrong_bits() & (wanted.value | c220::STATUS_PC_FIELD);
-                finding.message += &self.flag_origins.describe(isa, bits, slot.number);
+            let mut finding = check::describe(isa, expected, one);
+            // Flags are the instruction's own. Only sticky bits can be an earlier one's fault.
+            let is_sticky = one.effect != Effect::Flags && one.shows_status(isa, expected);
+            if let Some((Some(wanted), _)) = one.values().filter(|_| is_sticky) {
+                let bits = one.wrong_bits() & (wanted.value | STATUS_PC_FIELD);
+                finding.message += &self.clues.flag_origins.describe(isa, bits, slot.number);
             }
             finding
         });
         let mut findings: Vec<_> = findings.collect();
-        self.mention_trap(&mut findings[0], slot.last);
-        let mut mismatch = Mismatch::of(isa, slot.site(), detailed.operation, findings);
-        mismatch.causes = match &capsule {
-            Some((capsule, case)) => {
-                capsule.attach_to(&mut mismatch);
-                case.causes(differences)
-            }
-            None => explain::visible_causes(isa, slot.pc, &detailed, differences),
-        };
+        self.mention_trap(&mut findings[0], slot.work.effects_position);
+        let mut mismatch = Mismatch::of(isa, slot.site(), expected.operation, findings);
+        mismatch.causes = rerun.causes(isa, slot, differences);
+        if let Some((capsule, _)) = &rerun.capsule {
+            capsule.attach_to(&mut mismatch);
+        }
         mismatch
     }
 
@@ -262,15 +316,17 @@ impl Scoreboard {
     /// is blamed if a reset cut it off, or if the data has no place in this one and the DUT is not
     /// known to report early. A cause that reproduces the data keeps the blame here.
     fn blame_earlier_use(&self, slot: &Slot, mismatch: &mut Mismatch) {
-        let Some((site, how)) = self.last_use(slot.tag).filter(|_| slot.early) else { return };
+        let Some((site, how)) = self.last_use(slot.tag).filter(|_| slot.has_early_data) else {
+            return;
+        };
         let only_stray = |finding: &check::Finding| {
             finding.elements.iter().all(|element| element.problem == Problem::Stray)
         };
-        let strays = !self.reports_early
+        let strays = !self.clues.reports_early
             && !mismatch.differences.is_empty()
             && mismatch.differences.iter().all(only_stray);
         let is_own_fault = mismatch.causes.iter().any(|cause| cause.reproduces);
-        if !is_own_fault && (strays || self.cut_off.contains_key(&slot.tag)) {
+        if !is_own_fault && (strays || self.ledger.cut_by_reset(slot.tag).is_some()) {
             let (number, message) = (slot.number, &mismatch.message);
             let message = format!(
                 "stale data: it came after {how}, and does not fit step {number}, which took the \
@@ -280,16 +336,5 @@ impl Scoreboard {
             *mismatch = Mismatch::new(mismatch.isa, Kind::Stale, site, message);
             mismatch.differences = differences;
         }
-    }
-}
-
-/// The first thing that the DUT reported, in a few words.
-fn summary(actual: &Effects) -> String {
-    match (actual.data().next(), actual.fields().next()) {
-        (Some((channel, run)), _) => {
-            format!("{} bytes of {channel} at {:#x}", run.bytes.len(), run.at)
-        }
-        (None, Some((field, bits))) => format!("{field} = {:#x}", bits.value),
-        (None, None) => "an empty beat".into(),
     }
 }

@@ -1,0 +1,204 @@
+//! Runs the model beside the ledger of tags, and hands both sides of each instruction to the judge.
+//!
+//! The model runs each instruction at its step, and the instruction is judged once its tag is
+//! complete. Where the model may have to take values from the DUT (volatile data, a tolerance, a
+//! waiver, an error limit above one), it waits for that instruction's data and queues the younger
+//! steps, so that they never compute on values that the DUT did not have.
+
+mod failure;
+mod flag_origins;
+mod lookahead;
+mod run;
+mod slot;
+mod squash;
+mod timeline;
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use super::Summary;
+use super::options::Options;
+use crate::check::{EntryId, Judge, Kind, Ledger, Mismatch, Observed};
+use crate::coverage::Coverage;
+use crate::data::record::{Channel, Field, Instruction, Setup};
+use crate::data::{Bits, ByteRun};
+use crate::target::{Input, Model};
+use crate::{Error, Result};
+use failure::Clues;
+use lookahead::Lookahead;
+use slot::{OpenBlock, Stage, Work};
+use timeline::Timeline;
+
+pub struct Scoreboard {
+    options: Options,
+    ledger: Ledger<Work>,
+    judge: Judge,
+    timeline: Timeline,
+    /// Inputs that the model has not run yet, with each step's entry.
+    queue: VecDeque<(Input, Option<EntryId>)>,
+    /// The instructions whose data the model waits for, oldest first.
+    awaited: VecDeque<EntryId>,
+    open_block: Option<OpenBlock>,
+    /// The DUT trapped differently, so its next pc is taken on trust.
+    trusts_next_pc: bool,
+    lookahead: RefCell<Lookahead>,
+    clues: Clues,
+    coverage: Coverage,
+    /// Failures that the caller has not collected yet.
+    new_failures: Vec<Mismatch>,
+}
+
+impl Scoreboard {
+    pub fn new(options: Options) -> Self {
+        Self {
+            ledger: Ledger::new(options.settings.isa, options.early_data),
+            judge: options.judge(),
+            timeline: Timeline::new(Model::new(&options.settings)),
+            options,
+            queue: VecDeque::new(),
+            awaited: VecDeque::new(),
+            open_block: None,
+            trusts_next_pc: false,
+            lookahead: RefCell::default(),
+            clues: Clues::default(),
+            coverage: Coverage::default(),
+            new_failures: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Whether the run has failed, and checks nothing more.
+    #[inline]
+    pub fn is_stopped(&self) -> bool {
+        self.judge.is_stopped()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.judge.first_failure().is_some()
+    }
+
+    #[inline]
+    pub fn has_new_failures(&self) -> bool {
+        !self.new_failures.is_empty()
+    }
+
+    pub fn take_new_failures(&mut self) -> Vec<Mismatch> {
+        std::mem::take(&mut self.new_failures)
+    }
+
+    /// Changes the kinds of effect that are required from now on, and returns the earlier ones.
+    pub fn observe(&mut self, observed: Observed) -> Observed {
+        self.judge.observe(observed)
+    }
+
+    pub fn summary(&self, is_finished: bool) -> Summary {
+        let mut summary = Summary::of(&self.options, &self.judge, is_finished);
+        summary.steps = self.ledger.steps();
+        summary.cancelled = self.ledger.cancelled();
+        summary.coverage = self.options.coverage.then(|| self.coverage.clone());
+        summary
+    }
+
+    /// Takes one retired instruction.
+    #[inline(always)]
+    pub fn step(&mut self, tag: u64, pc: u64, instruction: Instruction, cycle: u64) -> Result<()> {
+        self.submit(tag, Some(pc), cycle, |number| Input::Step { number, tag, pc, instruction })
+    }
+
+    /// Takes a step of any kind. `input` is given the step's number, and the model turns it into
+    /// the expected effects.
+    #[inline(always)]
+    pub fn submit(
+        &mut self,
+        tag: u64,
+        pc: Option<u64>,
+        cycle: u64,
+        input: impl FnOnce(u64) -> Input,
+    ) -> Result<()> {
+        let id = self.ledger.step(tag, pc, cycle)?;
+        let input = input(self.ledger.steps());
+        if self.awaited.is_empty() {
+            self.run_step(id, input);
+            self.advance();
+        } else {
+            self.queue.push_back((input, Some(id)));
+        }
+        if let Some((oldest, when)) = self.ledger.overdue() {
+            self.fail_open(oldest, &when);
+            self.judge.stop();
+        }
+        Ok(())
+    }
+
+    /// Changes the model after the steps so far.
+    pub fn setup(&mut self, setup: Setup) -> Result<()> {
+        self.ledger.admit_change(setup.size())?;
+        let input = Input::Setup(Box::new(setup));
+        if self.awaited.is_empty() {
+            self.run_setup(input)?;
+            self.advance();
+        } else {
+            self.try_ahead(&input)?;
+            self.queue.push_back((input, None));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn report(&mut self, tag: u64, field: Field, bits: Bits) -> Result<()> {
+        if let Some(stale) = self.ledger.report(tag, field, bits)? {
+            self.fail_stale(stale);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn report_data(&mut self, tag: u64, channel: Channel, run: ByteRun) -> Result<()> {
+        if let Some(stale) = self.ledger.report_data(tag, channel, run)? {
+            self.fail_stale(stale);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn complete(&mut self, tag: u64) -> Result<()> {
+        let id = self.ledger.complete(tag).map_err(|error| match self.last_use(tag) {
+            Some((_, how)) => Error::usage(format_args!("{error}: {how}")),
+            None => error,
+        })?;
+        if self.ledger[id].work.stage != Stage::Ready {
+            self.lookahead.get_mut().forget(self.ledger[id].number);
+        } else if self.awaited.is_empty() || !self.awaited.contains(&id) {
+            self.settle(id);
+        }
+        self.advance();
+        Ok(())
+    }
+
+    /// Fails whatever is unfinished at the end of the run.
+    pub fn finish(&mut self) {
+        for id in Vec::from_iter(self.ledger.in_order()) {
+            let slot = &self.ledger[id];
+            if !self.is_stopped() && (!slot.is_complete || slot.work.stage == Stage::Opened) {
+                self.fail_open(id, "at the end of the run");
+            }
+        }
+        for id in self.ledger.unstepped() {
+            self.fail_stale(id);
+        }
+        if self.has_failed() {
+            return;
+        }
+        if self.judge.has_compared_a_result() {
+            self.judge.warn_of_unchecked_kinds(self.options.observe);
+        } else {
+            let steps = self.ledger.steps();
+            let message = format!("nothing compared: {steps} steps, and no result of any");
+            self.fail_run(Kind::NothingCompared, &message);
+        }
+    }
+}
