@@ -11,8 +11,10 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug)]
 pub struct Setting {
     pub name: &'static str,
-    /// The named values. Empty for a number.
+    /// The named values, if it takes no others.
     pub values: &'static [&'static str],
+    /// What it takes if it has no named values.
+    pub form: &'static str,
     /// What it decides, and the evidence for its default.
     pub reason: &'static str,
 }
@@ -20,6 +22,7 @@ pub struct Setting {
 /// A type that a setting can have.
 pub trait Value: Sized {
     const NAMES: &'static [&'static str];
+    const FORM: &'static str = "a number";
     fn parse(text: &str) -> Result<Self>;
     fn show(&self) -> String;
 }
@@ -145,6 +148,12 @@ macro_rules! group {
         impl $name {
             /// Every setting at its default.
             pub const DEFAULT: Self = Self { $($field: $default),* };
+
+            /// Takes the value of setting number `index` from `other`.
+            pub fn copy(&mut self, index: usize, other: &Self) {
+                let copiers: &[fn(&mut Self, &Self)] = &[$(|to, from| to.$field = from.$field),*];
+                copiers[index](self, other)
+            }
         }
 
         impl Default for $name {
@@ -158,6 +167,7 @@ macro_rules! group {
                 const SETTINGS: &[$crate::base::setting::Setting] = &[$($crate::base::setting::Setting {
                     name: stringify!($field),
                     values: <$type as $crate::base::setting::Value>::NAMES,
+                    form: <$type as $crate::base::setting::Value>::FORM,
                     reason: concat!($($reason),+).trim_ascii(),
                 }),*];
                 SETTINGS

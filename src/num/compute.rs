@@ -68,7 +68,12 @@ pub fn compute(op: Op, dtype: DType, operands: [u64; 3], env: &Env) -> Flagged {
         let flags = Flags::NV.when(unordered || a.is_signalling() || b.is_signalling());
         return flags.with(op.holds(order).into());
     }
-    unrounded(op, dtype, operands, env).and_then(|value| pack_result(value, dtype, env))
+    let exact =
+        unrounded(op, dtype, operands, env).and_then(|value| pack_result(value, dtype, env));
+    if env.policy.table.replaces(op, dtype) {
+        return env.policy.table.look_up(dtype, &in_order(op, operands, env)[..op.arity()], exact);
+    }
+    exact
 }
 
 #[inline]

@@ -93,6 +93,16 @@ pub fn show_exact(value: Value, most: usize) -> String {
     }
 }
 
+/// The least magnitude of `count` significant digits that is not below this one.
+pub(super) fn show_at_least(exact: Exact, count: usize) -> String {
+    let full = Decimal::of(exact);
+    let dropped = full.digits.to_string().len().saturating_sub(count) as i32;
+    let unit = power_of(10, dropped);
+    let short =
+        Decimal { digits: (full.digits + &unit - 1_u8) / unit, power: full.power + dropped };
+    layout(false, short.scientific(), "")
+}
+
 /// Reads a decimal such as `-1.5e3`, or `inf`, `nan` or `snan`, in any letter case.
 pub fn parse_decimal(text: &str) -> Option<Value> {
     let text = text.replace('_', "").to_ascii_lowercase();

@@ -62,6 +62,14 @@ impl Env {
         }
     }
 
+    /// The environment in which an operand is converted before use. Saturation and the planted
+    /// errors of rounding concern only results.
+    pub fn for_operands(&self) -> Self {
+        let is_about_operands = self.planted_error == PlantedError::Signedness;
+        let planted_error = if is_about_operands { self.planted_error } else { PlantedError::None };
+        Self { planted_error, saturate: false, ..*self }
+    }
+
     /// The type as which an operand of `dtype` is read.
     pub fn reads(&self, dtype: DType) -> DType {
         if self.planted_error == PlantedError::Signedness {

@@ -90,7 +90,7 @@ impl Question {
 }
 
 /// Reads bits in hex, or else a decimal value, which is rounded to nearest.
-fn operand(dtype: DType, word: &str) -> Result<u64> {
+pub(super) fn operand(dtype: DType, word: &str) -> Result<u64> {
     let refuse = |cause: &str| Err(Error::usage(format_args!("{} {cause} {dtype}", quoted(word))));
     let digits =
         word.strip_prefix("0x").or(word.strip_prefix("0X")).unwrap_or(word).replace('_', "");

@@ -2,27 +2,38 @@
 
 pub mod c220;
 mod core;
+mod file;
 mod presets;
 mod products;
+pub mod scope;
 mod shapes;
 mod tiles;
 mod tolerances;
+mod version;
 
 use std::collections::BTreeMap;
-use std::path::Path;
-
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 pub use self::core::*;
 use crate::Isa;
 use crate::base::setting::{Group, Setting};
-use crate::base::{file, text};
+use crate::base::text;
+use crate::num::{DType, Rounding, Summation};
 use crate::{Error, Result};
 pub use presets::{PRESET, Preset};
 pub use products::*;
+pub use scope::{Scope, Subject};
 pub use shapes::*;
 pub use tiles::*;
 pub use tolerances::Tolerances;
+pub use version::{fit_version_1, is_in_version_1};
+
+/// Where a setting is kept: the number of its group, and its index there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Place {
+    group: usize,
+    index: usize,
+}
 
 /// Declares the groups of settings, and the targets that each applies to.
 macro_rules! groups {
@@ -33,20 +44,35 @@ macro_rules! groups {
             pub isa: Isa,
             /// Not a setting: only the diagnosis of a mismatch sets it.
             pub planted_error: crate::num::PlantedError,
+            /// The values that hold only for some operations, widest scope first.
+            pub limited: Arc<[scope::Limited]>,
             $(pub $field: $type),+
         }
 
         impl Settings {
-            fn groups(&self) -> impl Iterator<Item = &dyn Group> {
+            const GROUP_NAMES: &[&str] = &[$(stringify!($field)),+];
+
+            /// The groups that the target has, each after its number.
+            fn groups(&self) -> impl Iterator<Item = (usize, &dyn Group)> {
                 [$(matches!(self.isa, $targets).then_some(&self.$field as &dyn Group)),+]
                     .into_iter()
-                    .flatten()
+                    .enumerate()
+                    .filter_map(|(number, group)| Some((number, group?)))
             }
 
-            fn groups_mut(&mut self) -> impl Iterator<Item = &mut dyn Group> {
-                [$(matches!(self.isa, $targets).then_some(&mut self.$field as &mut dyn Group)),+]
-                    .into_iter()
-                    .flatten()
+            fn get_at(&self, place: Place) -> String {
+                [$(&self.$field as &dyn Group),+][place.group].get(place.index)
+            }
+
+            fn set_at(&mut self, place: Place, value: &str) -> Result<()> {
+                [$(&mut self.$field as &mut dyn Group),+][place.group].set(place.index, value)
+            }
+
+            /// Takes one setting's value from `other`.
+            fn copy_at(&mut self, place: Place, other: &Self) {
+                let copiers: &[fn(&mut Self, &Self, usize)] =
+                    &[$(|to, from, index| to.$field.copy(index, &from.$field)),+];
+                copiers[place.group](self, other, place.index)
             }
         }
     };
@@ -60,6 +86,7 @@ groups! {
     pto_tiles: PtoTileChoices => Isa::Pto,
     linx_tiles: LinxTileChoices => Isa::Linx,
     products: ProductChoices => Isa::Pto | Isa::Linx,
+    adder: crate::num::Adder => Isa::Pto | Isa::Linx,
     pto_products: PtoProductChoices => Isa::Pto,
     linx_products: LinxProductChoices => Isa::Linx,
     reduce: ReduceChoices => Isa::Pto | Isa::Linx,
@@ -86,6 +113,27 @@ impl Settings {
         }
     }
 
+    /// How a sum reduction adds floats of `dtype`. A `mode` that its instruction gives takes the
+    /// place of `sum_round`.
+    pub fn summation(&self, dtype: DType, mode: Option<Rounding>, saturate: bool) -> Summation {
+        let env = self.env(mode.unwrap_or(self.adder.sum_round), saturate);
+        Summation { adder: self.adder, order: self.products.sum_order, dtype, env }
+    }
+
+    /// The same for a matrix product, which in LinxISA has a `multiply_add` of its own.
+    pub fn product_summation(
+        &self,
+        dtype: DType,
+        mode: Option<Rounding>,
+        saturate: bool,
+    ) -> Summation {
+        let mut summation = self.summation(dtype, mode, saturate);
+        if self.isa == Isa::Linx {
+            summation.env.policy.multiply_add = self.linx_products.matrix_multiply_add;
+        }
+        summation
+    }
+
     /// The settings that a file recorded. Those that it does not name have their defaults.
     pub fn recorded(isa: Isa, values: &BTreeMap<String, String>) -> Result<Self> {
         let mut settings = Self::new(isa);
@@ -95,38 +143,43 @@ impl Settings {
 
     /// Each setting of the target, with its value.
     pub fn list(&self) -> impl Iterator<Item = (Setting, String)> {
-        self.groups().flat_map(|group| {
+        self.groups().flat_map(|(_, group)| {
             group.settings().iter().enumerate().map(|(index, &setting)| (setting, group.get(index)))
         })
     }
 
     /// The values in force, as files record them.
     pub fn values(&self) -> BTreeMap<String, String> {
-        self.list().map(|(setting, value)| (setting.name.into(), value)).collect()
+        let limited = self.limited.iter().map(|one| (one.scope.limit(one.name), one.value()));
+        self.list().map(|(setting, value)| (setting.name.into(), value)).chain(limited).collect()
     }
 
     /// Whether [`set`](Self::set) takes this name.
     pub fn knows(&self, name: &str) -> bool {
-        let mut names = self.list().map(|(setting, _)| setting.name).chain([PRESET]);
-        names.any(|known| text::same_name(known, name))
+        text::same_name(name, PRESET) || self.find(scope::split_scope(name).0).is_ok()
     }
 
-    /// Changes one setting, or all those of a preset. A name that the target lacks is an error.
+    /// Changes one setting, or all those of a preset. The name may be limited, as `NAME@SCOPE`.
+    /// A name that the target lacks is an error.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         if text::same_name(name, PRESET) {
             return self.apply_preset(value).map_err(|error| error.at(PRESET));
         }
-        let isa = self.isa;
-        for group in self.groups_mut() {
-            let named = |setting: &Setting| text::same_name(setting.name, name);
-            if let Some(index) = group.settings().iter().position(named) {
-                return group.set(index, value).map_err(|error| error.at(name.trim()));
-            }
-        }
-        Err(Error::usage(format_args!(
-            "{isa} has no setting {}; `tilecosim settings --isa {isa}` lists them",
-            text::quoted(name)
-        )))
+        self.set_in_scope(name, value, false)
+    }
+
+    fn find(&self, name: &str) -> Result<(Place, Setting)> {
+        let found = self.groups().find_map(|(group, values)| {
+            let settings = values.settings();
+            let index = settings.iter().position(|setting| text::same_name(setting.name, name))?;
+            Some((Place { group, index }, settings[index]))
+        });
+        found.ok_or_else(|| {
+            let (isa, name) = (self.isa, text::quoted(name));
+            Error::usage(format_args!(
+                "{isa} has no setting {name}; `tilecosim settings --isa {isa}` lists them"
+            ))
+        })
     }
 
     /// Applies `NAME=VALUE`.
@@ -134,47 +187,4 @@ impl Settings {
         let (name, value) = text::assignment(assignment)?;
         self.set(name, value)
     }
-
-    /// Applies a settings file, which must be for this target.
-    pub fn load(&mut self, path: &Path) -> Result<()> {
-        let json = file::read_text(path)?;
-        let mut apply = || {
-            let stored: SettingsFile = file::versioned(&json, FORMAT, VERSION)?;
-            if stored.isa != self.isa {
-                let (theirs, ours) = (stored.isa, self.isa);
-                return Err(Error::usage(format_args!(
-                    "these settings are for {theirs}, not {ours}"
-                )));
-            }
-            // JSON objects have no order, so the preset goes first and the rest may override it.
-            let mut entries: Vec<_> = stored.settings.iter().collect();
-            entries.sort_by_key(|(name, _)| !text::same_name(name, PRESET));
-            entries.into_iter().try_for_each(|(name, value)| match value {
-                serde_json::Value::String(value) => self.set(name, value),
-                value => self.set(name, &value.to_string()),
-            })
-        };
-        apply().map_err(|error| error.at(path.display()))
-    }
-
-    /// Writes a settings file with the values of the settings that `keep` accepts by name.
-    pub fn save(&self, path: &Path, keep: impl Fn(&str) -> bool) -> Result<()> {
-        let kept = self.values().into_iter().filter(|(name, _)| keep(name));
-        let settings = kept.map(|(name, value)| (name, value.into())).collect();
-        let stored =
-            SettingsFile { format: FORMAT.into(), version: VERSION, isa: self.isa, settings };
-        file::replace_json(path, &stored)
-    }
-}
-
-const FORMAT: &str = "tilecosim-settings";
-const VERSION: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SettingsFile {
-    format: String,
-    version: u32,
-    isa: Isa,
-    settings: BTreeMap<String, serde_json::Value>,
 }

@@ -62,6 +62,53 @@ const PRESETS: &[Preset] = &[
                    invalid_integer=indefinite integer_overflow=indefinite \
                    integer_to_float_overflow=overflow",
     },
+    Preset {
+        name: "v100",
+        targets: BLOCK_ISAS,
+        follows: "The tensor cores of NVIDIA's V100, as measured on FP16 operands.",
+        settings: "sum_terms@dot=4 sum_bits@dot=23 sum_cut@dot=RTZ sum_exponent@dot=raw \
+                   sum_addend@dot=early sum_round@dot=RTZ sum_round@dot:any:FP16=RNE \
+                   sum_precision@dot=full sum_tree@dot=flat multiply_add@dot=fused",
+    },
+    Preset {
+        name: "a100",
+        targets: BLOCK_ISAS,
+        follows: "The tensor cores of NVIDIA's A100, as measured on FP16, BF16 and TF32 operands.",
+        settings: "preset=v100 sum_terms@dot=8 sum_terms@dot:TF32=4 sum_bits@dot=24",
+    },
+    Preset {
+        name: "ada",
+        targets: BLOCK_ISAS,
+        follows: "The tensor cores of NVIDIA's Ada GPUs, as measured on those and on E4M3 and E5M2.",
+        settings: "preset=a100 sum_terms@dot:E4M3=16 sum_bits@dot:E4M3=13 \
+                   sum_precision@dot:E4M3=13 sum_terms@dot:E5M2=16 sum_bits@dot:E5M2=13 \
+                   sum_precision@dot:E5M2=13",
+    },
+    Preset {
+        name: "h100",
+        targets: BLOCK_ISAS,
+        follows: "The tensor cores of NVIDIA's H100, as measured on the same five types. It lacks \
+                  their way of summing E4M3 and E5M2 into FP16.",
+        settings: "preset=v100 sum_terms@dot=16 sum_terms@dot:TF32=4 sum_bits@dot=25 \
+                   sum_terms@dot:E4M3=32 sum_bits@dot:E4M3=13 sum_precision@dot:E4M3=13 \
+                   sum_terms@dot:E5M2=32 sum_bits@dot:E5M2=13 sum_precision@dot:E5M2=13",
+    },
+    Preset {
+        name: "cdna1",
+        targets: BLOCK_ISAS,
+        follows: "The matrix cores of AMD's CDNA 1, from a published model and not from results.",
+        settings: "sum_terms@dot=4 sum_terms@dot:BF16=2 sum_terms@dot:FP32=1 sum_bits@dot=all \
+                   sum_round@dot=RNE sum_precision@dot=full sum_tree@dot=pairs \
+                   multiply_add@dot=two_roundings multiply_add@dot:FP32=fused",
+    },
+    Preset {
+        name: "cdna2",
+        targets: BLOCK_ISAS,
+        follows: "The same for CDNA 2, which flushes subnormals in 16-bit products. For its BF16 \
+                  instructions that end in _1k, add sum_terms@dot:BF16=4.",
+        settings: "preset=cdna1 flush_inputs@dot:FP16=yes flush_results@dot:FP16=yes \
+                   flush_inputs@dot:BF16=yes flush_results@dot:BF16=yes",
+    },
 ];
 
 impl Preset {
@@ -80,6 +127,15 @@ impl Settings {
         }
         let names: Vec<_> = presets.iter().map(|preset| preset.name).collect();
         let preset = presets[setting::position(&names, name)?];
-        preset.settings.split_whitespace().try_for_each(|assignment| self.assign(assignment))
+        preset.settings.split_whitespace().try_for_each(|word| match text::assignment(word)? {
+            (PRESET, other) => self.apply_preset(other),
+            // Where a target's products have a `multiply_add` of their own, a device means that one.
+            (name, value)
+                if name.starts_with("multiply_add@dot") && self.knows("matrix_multiply_add") =>
+            {
+                self.set_in_scope(&format!("matrix_{name}"), value, true)
+            }
+            (name, value) => self.set_in_scope(name, value, true),
+        })
     }
 }

@@ -1,32 +1,7 @@
 //! The settings of matrix products.
 
-use crate::num::MultiplyAdd;
-
-crate::choice! {
-    /// The order in which a sum's terms are added.
-    pub enum SumOrder { Ascending = "ascending", Descending = "descending", Pairwise = "pairwise" }
-}
-
-impl SumOrder {
-    /// Combines `terms`, which must not be empty and may be overwritten, in this order.
-    /// A pairwise sum combines neighbours, then neighbouring results, and so on.
-    pub fn fold<T: Copy>(self, terms: &mut [T], mut add: impl FnMut(T, T) -> T) -> T {
-        if self == Self::Descending {
-            terms.reverse();
-        }
-        if self != Self::Pairwise {
-            return terms[1..].iter().fold(terms[0], |sum, &term| add(sum, term));
-        }
-        let mut distance = 1;
-        while distance < terms.len() {
-            for right in (distance..terms.len()).step_by(2 * distance) {
-                terms[right - distance] = add(terms[right - distance], terms[right]);
-            }
-            distance *= 2;
-        }
-        terms[0]
-    }
-}
+pub use crate::num::SumOrder;
+use crate::num::{MultiplyAdd, Ratio};
 
 crate::choice! {
     /// Where the bias enters a sum.
@@ -56,6 +31,9 @@ crate::group! {
         /// Whether B.DATR's RMode and Sat govern a matrix product's sum. B.FPATR's contract gives
         /// them to the final conversion alone, while the ASL passes them to a hook that drops them.
         product_controls: bool = false,
+        /// How far the DUT's float products and sums may be from the exact sum, in multiples of the
+        /// unit roundoff times |C| + Σ|a·b|. With 0 they must have the model's bits.
+        sum_error: Ratio = Ratio::ZERO,
     }
 }
 

@@ -1,5 +1,7 @@
 //! How far the user lets an approximated function be from the correctly rounded result.
 
+use crate::{Error, Result};
+
 crate::group! {
     /// The tolerance of each approximated function, in units in the last place.
     pub struct Tolerances {
@@ -14,5 +16,19 @@ crate::group! {
         ulp_rsqrt: u64 = 0,
         /// ULPs by which the DUT's EXPDIF operations, which end in an exp, may differ. c220 has none.
         ulp_expdif: u64 = 0,
+    }
+}
+
+/// The largest tolerance in ULPs, which is a factor of two in FP64.
+const MAX_ULPS: u64 = 1 << 52;
+
+impl Tolerances {
+    /// Refuses a tolerance that would be no limit at all. A negative number reads as a huge one.
+    pub(super) fn check(&self) -> Result<()> {
+        let ulps = [self.ulp_exp, self.ulp_log, self.ulp_recip, self.ulp_rsqrt, self.ulp_expdif];
+        if ulps.iter().any(|&ulps| ulps > MAX_ULPS) {
+            return Err(Error::usage("a tolerance is from 0 to 2^52 ULPs"));
+        }
+        Ok(())
     }
 }

@@ -5,6 +5,7 @@ use crate::base::text;
 use crate::data::record::{Instruction, Reg};
 use crate::isa::{self, Revision};
 use crate::settings::Settings;
+use crate::settings::scope::Operations;
 use crate::target::block_isa::{self, names};
 use crate::target::{Machine, c220};
 use crate::{Error, Result};
@@ -102,6 +103,16 @@ impl Isa {
         (0..pes).map(move |pe| names::gpr(pe, reg.0))
     }
 
+    /// The names of its operations, as mismatches give them.
+    fn mnemonics(self) -> Vec<&'static str> {
+        let Some(revision) = self.revision() else {
+            return c220::SPELLINGS.iter().map(|spelling| spelling.name).collect();
+        };
+        let blocks = isa::operations().iter().filter(|it| it.is_in(revision));
+        let words = isa::forms().iter().filter(|it| it.is_in(revision));
+        blocks.map(|it| it.name).chain(words.map(|it| it.mnemonic)).collect()
+    }
+
     /// How many registers, from number 0, are general ones.
     pub fn general_registers(self) -> u32 {
         if self.revision().is_some() { 24 } else { 32 }
@@ -113,7 +124,27 @@ impl Settings {
     pub fn eval(&self, line: &str) -> Result<String> {
         match self.isa {
             Isa::C220 => crate::target::c220::eval(self, line),
-            _ => Ok(self.reply(&crate::num::Question::parse(line)?)),
+            _ => Ok(match crate::num::Dot::parse(line)? {
+                Some(dot) => self.reply_to_dot(&dot),
+                None => self.reply(&crate::num::Question::parse(line)?),
+            }),
         }
+    }
+
+    /// Refuses a setting that is limited to an instruction which the target lacks, since that
+    /// setting would be ignored.
+    pub fn check_scopes(&self) -> Result<()> {
+        let unknown = self.limited.iter().find(|limited| {
+            let operations = &limited.scope.operations;
+            matches!(operations, Operations::Instruction(_))
+                && !self.isa.mnemonics().into_iter().any(|name| operations.names(name))
+        });
+        let Some(limited) = unknown else { return Ok(()) };
+        Err(Error::usage(format_args!(
+            "{}: after the `@` comes a type, a function such as exp, cvt, dot or sum, or a \
+             mnemonic of {}",
+            text::quoted(&limited.scope.limit(limited.name)),
+            self.isa
+        )))
     }
 }

@@ -16,7 +16,7 @@ fn tables() -> String {
         for (setting, default) in Settings::new(isa).list() {
             let others = setting.values.iter().filter(|&&value| value != default);
             let others = others.map(|value| format!("`{value}`")).collect::<Vec<_>>().join(", ");
-            let others = if others.is_empty() { "a number" } else { &others };
+            let others = if others.is_empty() { setting.form } else { &others };
             let (name, reason) = (setting.name, setting.reason.replace('|', "\\|"));
             let row = format!("| `{name}` | `{default}` | {others} | {reason} |\n");
             match rows.iter_mut().find(|known| known.0 == row) {

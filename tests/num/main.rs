@@ -1,5 +1,6 @@
 //! The numeric core, its kernels and `tilecosim eval`.
 
+mod adder;
 mod allocation;
 mod eval;
 #[path = "../common/page.rs"]

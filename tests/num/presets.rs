@@ -56,7 +56,8 @@ fn every_preset_applies_to_its_targets_and_is_in_the_manual() {
         for preset in Preset::all(isa) {
             let mut settings = Settings::new(isa);
             settings.set("preset", preset.name).unwrap();
-            assert_eq!(Settings::recorded(isa, &settings.values()).unwrap(), settings);
+            let recorded = Settings::recorded(isa, &settings.values()).unwrap();
+            assert_eq!(recorded.values(), settings.values());
             assert!(page.contains(&format!("`{}`", preset.name)), "{}", preset.name);
         }
     }

@@ -39,7 +39,8 @@ impl Header {
         let defaults = Settings::new(settings.isa).values();
         let mut values = settings.values();
         values.retain(|name, value| {
-            super::version::has_setting(settings.isa, name) || defaults.get(name) != Some(value)
+            crate::settings::is_in_version_1(settings.isa, name)
+                || defaults.get(name) != Some(value)
         });
         Self {
             format: Self::FORMAT.into(),

@@ -2,11 +2,10 @@
 //! line, and 2 otherwise. Version 1 is listed here, so anything that is added needs no entry.
 
 use super::{Event, Header};
-use crate::Isa;
 use crate::check::Kind;
 use crate::data::record::{Channel, Field, Setup};
+use crate::{Isa, settings};
 
-const SETTINGS: &str = include_str!("version1.txt");
 const OPTIONS: &str =
     "test seed observe max_errors check_words early_data coverage max_memory hang_cycles";
 const WAIVER_MEMBERS: &str = "reason operation type kind flag pc";
@@ -18,26 +17,8 @@ fn lists(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 
-/// The values of a setting in version 1, which are none for a number, if it had that setting.
-fn first_values(isa: Isa, name: &str) -> Option<Vec<&'static str>> {
-    SETTINGS.lines().find_map(|line| {
-        let mut words = line.split(' ');
-        let is_for_target = words.next()?.split(',').any(|target| target == isa.name());
-        (is_for_target && words.next()? == name).then(|| words.collect())
-    })
-}
-
-/// Whether version 1 knows a setting of this name.
-pub(super) fn has_setting(isa: Isa, name: &str) -> bool {
-    first_values(isa, name).is_some()
-}
-
 impl Header {
     pub(super) fn fits_version_1(&self) -> bool {
-        let knows_setting = |(name, value): (&String, &String)| {
-            first_values(self.isa, name)
-                .is_some_and(|values| values.is_empty() || values.contains(&value.as_str()))
-        };
         let knows_waiver = |waiver| match serde_json::to_value(waiver) {
             Ok(serde_json::Value::Object(members)) => {
                 members.keys().all(|member| lists(WAIVER_MEMBERS, member))
@@ -45,7 +26,7 @@ impl Header {
             _ => false,
         };
         [Isa::Pto, Isa::Linx, Isa::C220].contains(&self.isa)
-            && self.settings.iter().all(knows_setting)
+            && settings::fit_version_1(self.isa, &self.settings)
             && self.options.keys().all(|name| lists(OPTIONS, name))
             && self.waivers.iter().all(knows_waiver)
     }

@@ -57,6 +57,7 @@ impl Target {
             settings.load(path)?;
         }
         self.setting.iter().try_for_each(|assignment| settings.assign(assignment))?;
+        settings.check_scopes()?;
         Ok(settings)
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::cli::common::{Exit, Outcome, Target};
 use serde_json::json;
 use tilecosim::base::file::Lines;
-use tilecosim::num::Question;
+use tilecosim::num::{Dot, Question};
 use tilecosim::settings::Settings;
 use tilecosim::{Error, Isa, Result};
 
@@ -15,6 +15,7 @@ use tilecosim::{Error, Isa, Result};
 Questions:
   cvt SRC DST RMODE SAT IN       answered with OUT FLAGS (NV 01, DZ 02, OF 04, UF 08, NX 10)
   OP TYPE RMODE SAT A [B [C]]    add sub mul div sqrt fma min max eq ne lt le gt ge exp log recip rsqrt
+  dot SRC ACC C A1 B1 A2 B2 …    C plus each product, summed in ACC as the sum_ settings say
   OP CTRL PC IN…                 for c220, in hex, answered with OUT STATUS
 
 An operand made of hex digits is a bit pattern. One with a point or a sign, such as 1.5 or +10,
@@ -61,9 +62,18 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     Ok(Outcome::Passed)
 }
 
+fn explain(settings: &Settings, line: &str) -> Result<Vec<(&'static str, String)>> {
+    let Some(dot) = Dot::parse(line)? else { return Ok(settings.explain(&Question::parse(line)?)) };
+    Ok(match settings.answer_dot(&dot) {
+        Ok((answer, Some(sums))) => sums.explain(0, answer.value),
+        Ok((_, None)) => vec![("why", "integer products and sums wrap".into())],
+        Err(cause) => vec![("why", cause)],
+    })
+}
+
 fn answer(args: &Args, settings: &Settings, line: &str) -> Result<String> {
     let reply = settings.eval(line)?;
-    let steps = if args.explain { settings.explain(&Question::parse(line)?) } else { vec![] };
+    let steps = if args.explain { explain(settings, line)? } else { vec![] };
     if !args.json {
         return Ok(steps
             .iter()

@@ -26,8 +26,15 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
                 "values": values, "reason": reason});
             writeln!(out, "{row}")?;
         } else {
-            let values = if values.is_empty() { "a number".into() } else { values.join(", ") };
+            let values = if values.is_empty() { setting.form.into() } else { values.join(", ") };
             writeln!(out, "{name}={value}\n    {values}; default {default}\n    {reason}")?;
+        }
+    }
+    for limited in settings.limited.iter() {
+        let (name, value) = (limited.scope.limit(limited.name), limited.value());
+        match args.json {
+            true => writeln!(out, "{}", json!({"isa": isa, "name": name, "value": value}))?,
+            false => writeln!(out, "{name}={value}")?,
         }
     }
     for preset in Preset::all(isa).filter(|_| !args.json) {

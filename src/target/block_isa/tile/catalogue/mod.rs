@@ -8,6 +8,7 @@ mod cases;
 mod entry;
 mod question;
 mod request;
+mod scope;
 pub mod types;
 
 use once_cell::sync::Lazy;
