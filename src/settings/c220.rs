@@ -77,6 +77,9 @@ choices! {
     BadAccess { Error = "error", Warn = "warn" }
     Underflow { ToZero = "to_zero", BelowSubnormal = "below_subnormal", Ieee = "ieee" }
     DeqRounding { Once = "once", ViaF32 = "via_f32" }
+    DeqOffset { Signed = "signed", Unsigned = "unsigned" }
+    FusedRounding { ViaF16 = "via_f16", Once = "once" }
+    ReluconvNan { Zero = "zero", AsVconv = "as_vconv" }
     StatusReserved { Ignore = "ignore", Compare = "compare" }
 }
 
@@ -161,6 +164,15 @@ crate::group! {
         underflow: Underflow = Underflow::ToZero,
         /// Whether VCONV.deq rounds its exact product once, or works in f32 first. No source says.
         deq_rounding: DeqRounding = DeqRounding::Once,
+        /// How dequantising to 8 bits reads its 9-bit offset. The vendor's API reference says
+        /// signed; its port to a later core, and a test of the matrix unit, read it as unsigned.
+        deq_offset: DeqOffset = DeqOffset::Signed,
+        /// Whether VADDRELUCONV, VSUBRELUCONV and VMULCONV round to f16 before they round to an
+        /// integer. The vendor's port to a later core does; a test of its tile library does not.
+        fused_rounding: FusedRounding = FusedRounding::ViaF16,
+        /// What VADDRELUCONV and VSUBRELUCONV make of an f32 NaN with CTRL[48] set: +0, as the
+        /// vendor's boundary tables have it, or 0x7fff, as the numerics page has f32 to f16.
+        reluconv_nan: ReluconvNan = ReluconvNan::Zero,
         /// Whether the STATUS bits that no source defines are don't-cares, or are compared. The
         /// numerics page warns against relying on them.
         status_reserved: StatusReserved = StatusReserved::Ignore,

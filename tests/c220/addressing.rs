@@ -110,13 +110,36 @@ fn v6_a_destination_block_stride_of_zero_is_refused() {
 }
 
 #[test]
-fn v9_operands_coincide_exactly_or_not_at_all() {
+fn v9_a_source_may_overlap_where_it_is_read_before_it_is_overwritten() {
     let bench = &mut Bench::new("", TWO_SOURCES);
     bench.fill(0x1000, 2, [3]).fill(0x3000, 2, [4]).set("X1", 0x1000).step(ADD);
     assert_eq!(bench.read(0x1000, 2, 1), [7]);
-    bench.set("X1", 0x1020).refuses(ADD, "rule V9: source [X1] partly overlaps the destination");
+    bench.fill(0x1020, 2, [10]).set("X1", 0x1020).step(ADD);
+    assert_eq!(bench.read(0x1000, 2, 1), [14]);
+    let refusal = "rule V9: source [X1] reads 0x1000 in repeat 0, which an earlier block";
+    bench.set("X1", 0xfe0).refuses(ADD, refusal);
     // Interleaved blocks share no byte.
     bench.set("X3", 0x0100_0808_0801_0202).step(ADD);
+}
+
+#[test]
+fn v9_a_row_folds_in_place() {
+    // Even blocks plus odd blocks, twice over.
+    let bench = &mut Bench::new("", 0x0200_1010_0802_0201);
+    bench.fill(0x1000, 4, 0..256).set("X1", 0x1000).set("X2", 0x1020);
+    bench.step("VADD.s32 [X0], [X1], [X2], X3, MASK");
+    let sums = (0..128).map(|lane| 2 * (lane / 8 * 16 + lane % 8) + 8);
+    assert_eq!(bench.read(0x1000, 4, 128), sums.collect::<Vec<_>>());
+}
+
+#[test]
+fn v9_a_cast_widens_in_place_from_the_upper_half_only() {
+    let line = "VCONV.s162f32 [X0], [X1], X3, MASK";
+    let bench = &mut Bench::new("", 0x0200_0408_0001_0001);
+    bench.fill(0x1100, 2, 1..=128).set("X1", 0x1100).step(line);
+    let widened = (1..=128).map(|value| float(value as f32));
+    assert_eq!(bench.read(0x1000, 4, 128), widened.collect::<Vec<_>>());
+    bench.set("X1", 0x1000).refuses(line, "rule V9: source [X1] reads 0x1020 in repeat 0");
 }
 
 #[test]
@@ -146,8 +169,8 @@ fn bad_access_can_warn_and_run_the_instruction_as_written() {
 fn no_register_values_make_any_instruction_panic() {
     let random = &mut Random(9);
     let mut ran = 0;
-    for form in c220::SPELLINGS {
-        for line in super::syntax::spellings(form) {
+    for spelling in c220::SPELLINGS {
+        for line in super::syntax::lines(spelling) {
             for changes in ["", "bad_access=warn"] {
                 let bench = &mut Bench::new(changes, 0);
                 for name in ["X0", "X1", "X2", "X3", "MASK0", "MASK1", "CMPMASK0", "CTRL"] {

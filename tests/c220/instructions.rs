@@ -160,7 +160,7 @@ fn v21_vsel_finds_its_bits_by_mode() {
         bench.set("CMPMASK0", compare_mask).step(line);
         assert_eq!(bench.read(0x1000, 4, 3), expected, "mode {mode}");
     }
-    Bench::new("", TWO_SOURCES | 3 << 48).refuses(line, "rule V21: VSEL has no mode 3");
+    Bench::new("", TWO_SOURCES | 3 << 48).refuses(line, "rule V21: there is no mode 3");
 }
 
 #[test]

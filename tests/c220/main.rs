@@ -4,14 +4,18 @@ mod addressing;
 mod calibration;
 #[path = "../common/page.rs"]
 mod fenced;
+mod fused;
 mod instructions;
 mod manual;
+mod moves;
+mod rearranging;
 mod record;
 mod reports;
 mod rules;
 mod settings;
 mod syntax;
 
+use tilecosim::data::Bits;
 use tilecosim::data::record::{Instruction, Step};
 use tilecosim::settings::Settings;
 use tilecosim::target::Machine;
@@ -96,6 +100,18 @@ impl Bench {
         let value =
             |bytes: &[u8]| bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
         bytes.chunks(size).map(value).collect()
+    }
+
+    /// Whether each of `count` bytes has a don't-care bit.
+    fn unknown(&self, at: u64, count: usize) -> Vec<bool> {
+        let mut mask = self.0.memory().read(at, &mut vec![0; count]);
+        mask.resize(count, 0);
+        mask.into_iter().map(|bits| bits != 0).collect()
+    }
+
+    /// A register as a MOV reads it, with its don't-cares.
+    fn bits(&mut self, name: &str) -> Bits {
+        self.step(&format!("MOV X31, {name}")).own.regs[0].bits
     }
 
     fn try_step(&mut self, line: &str) -> Result<Step, Error> {

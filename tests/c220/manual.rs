@@ -33,8 +33,8 @@ fn its_observation_fits() {
 
 #[test]
 fn it_lists_every_instruction_and_every_setting_with_its_default_first() {
-    for form in c220::SPELLINGS {
-        assert!(MANUAL.contains(&format!("`{}`", form.name)), "{}", form.name);
+    for spelling in c220::SPELLINGS {
+        assert!(MANUAL.contains(&format!("`{}`", spelling.name)), "{}", spelling.name);
     }
     for (setting, default) in
         settings("").list().filter(|(setting, _)| !setting.name.starts_with("ulp_"))

@@ -1,6 +1,5 @@
-//! What a step tells the checker: its description, its don't-cares, and reruns with a planted_error.
+//! What a step tells the checker: its description, its don't-cares, and reruns with a planted error.
 
-use tilecosim::data::Bits;
 use tilecosim::data::record::Operand;
 use tilecosim::num::{DType, PlantedError, Rounding};
 
@@ -55,7 +54,7 @@ fn results_that_no_source_defines_are_dont_cares() {
 }
 
 #[test]
-fn each_twist_changes_the_result_as_it_says() {
+fn each_planted_error_changes_the_result_as_it_says() {
     let cases: [(PlantedError, &str, &[u64], u64); 8] = [
         (PlantedError::Rounding(Rounding::Rna), "VCONV.f322s32.r", &[float(2.5)], 3),
         (
@@ -72,8 +71,8 @@ fn each_twist_changes_the_result_as_it_says() {
         (PlantedError::SwapOperands, "VSUB.f32", &[float(1.0), float(3.0)], float(2.0)),
     ];
     for (planted_error, op, inputs, expected) in cases {
-        let twisted = c220::compute(&Settings { planted_error, ..settings("") }, op, 0, 0, inputs);
-        assert_eq!(twisted.unwrap().unwrap().0, expected, "{planted_error:?}");
+        let planted = c220::compute(&Settings { planted_error, ..settings("") }, op, 0, 0, inputs);
+        assert_eq!(planted.unwrap().unwrap().0, expected, "{planted_error:?}");
         assert_ne!(out(op, 0, inputs), expected, "{planted_error:?}");
     }
 }

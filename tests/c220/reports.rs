@@ -19,7 +19,7 @@ fn a_tie_in_a_cast_to_bf16_shows_the_mode() {
 /// Reported in tile-ai/tilelang-ascend.
 #[test]
 fn f16_is_rounded_by_way_of_f32_and_never_directly() {
-    let refusal = "rule R7: VCONV has no conversion from f16 to f16";
+    let refusal = "rule R7: it has no conversion from f16 to f16";
     Bench::new("", ONE_SOURCE).refuses("VCONV.f162f16.r [X0], [X1], X3, MASK", refusal);
     let steps = ["VCONV.f162f32", "VCONV.f322f32.r", "VCONV.f322f16"];
     assert_eq!(steps.iter().fold(0xc480, |value, op| out(op, 0, &[value])), 0xc400);

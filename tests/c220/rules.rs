@@ -99,13 +99,11 @@ fn r7_each_pair_takes_its_own_suffixes() {
         }
     }
     let bench = &mut Bench::new("", ONE_SOURCE);
-    bench.refuses(
-        "VCONV.f322s32.o [X0], [X1], X3, MASK",
-        "R7: VCONV.f322s32 takes .r, .a, .f, .c, .z",
-    );
-    bench.refuses("CONV.f322f16.z X0, X1", "rule R7: CONV.f322f16 takes no suffix, .o");
-    bench.refuses("VADD.bf16 [X0], [X1], [X2], X3, MASK", "rule R7: VADD takes f16, f32, s16, s32");
-    bench.refuses("VCMPV.LT.s32 [X0], [X1], [X2], X3", "rule R7: VCMPV compares s32 only for EQ");
+    bench
+        .refuses("VCONV.f322s32.o [X0], [X1], X3, MASK", "R7: f32 to s32 takes .r, .a, .f, .c, .z");
+    bench.refuses("CONV.f322f16.z X0, X1", "rule R7: f32 to f16 takes no suffix, .o");
+    bench.refuses("VADD.bf16 [X0], [X1], [X2], X3, MASK", "rule R7: it takes f16, f32, s16, s32");
+    bench.refuses("VCMPV.LT.s32 [X0], [X1], [X2], X3", "rule R7: it compares s32 only for EQ");
 }
 
 #[test]

@@ -57,6 +57,16 @@ const CASES: &[Case] = &[
     ("underflow=below_subnormal", "VMUL.f16", 0, &[0x0401, 0x3800], 0x0200, 0),
     ("underflow=ieee", "VMUL.f16", 0, &[0x0401, 0x3800], 0x0200, 1 << 6),
     ("deq_rounding=once", "VCONV.deq", 0, &[0x0100_2001, 0x0400], 0x6401, 0),
+    ("deq_offset=signed", "VCONV.deqs162b8.l", 0, &[5, 0x7fe0_3f80_0000], 4, 0),
+    ("deq_offset=unsigned", "VCONV.deqs162b8.l", 0, &[5, 0x7fe0_3f80_0000], 127, 1 << 5),
+    // 2.5 + 2^-11 is 2.5 in f16, which is a tie.
+    ("fused_rounding=via_f16", "VADDRELUCONV.f162s8", 0, &[0x4100, 0x1000], 2, 0),
+    ("fused_rounding=once", "VADDRELUCONV.f162s8", 0, &[0x4100, 0x1000], 3, 0),
+    // (1 + 2^-10) * (2.5 - 2^-9) is 2.5005.
+    ("fused_rounding=via_f16", "VMULCONV.f162u8", 0, &[0x3c01, 0x40ff], 2, 0),
+    ("fused_rounding=once", "VMULCONV.f162u8", 0, &[0x3c01, 0x40ff], 3, 0),
+    ("reluconv_nan=zero", "VSUBRELUCONV.f322f16", KEEP, &[0x7fc0_0000, 0], 0, 1 << 14),
+    ("reluconv_nan=as_vconv", "VSUBRELUCONV.f322f16", KEEP, &[0x7fc0_0000, 0], 0x7fff, 1 << 14),
     ("deq_rounding=via_f32", "VCONV.deq", 0, &[0x0100_2001, 0x0400], 0x6400, 0),
 ];
 

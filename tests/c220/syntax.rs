@@ -4,46 +4,43 @@ use tilecosim::target::c220::{Program, Spelling};
 
 use super::*;
 
-/// The form with each of its types, or with each conversion.
-pub fn spellings(form: &Spelling) -> Vec<String> {
+/// The instruction with each of its lists of suffixes.
+pub fn lines(spelling: &Spelling) -> Vec<String> {
     let operand = |pattern: &str| match pattern.split('|').next().unwrap() {
         "SPR" => "CTRL".into(),
         "#shift" => "#16".into(),
         first if first.starts_with('#') => "#4".into(),
         first => {
-            let names = [("Xd", "X0"), ("Xs", "X0"), ("Xn", "X1"), ("Xm", "X2"), ("Xt", "X3")];
             let close = if pattern.ends_with("imm]") { "]" } else { "" };
+            let names = [
+                ("Xd", "X0"),
+                ("Xs", "X0"),
+                ("Xn", "X1"),
+                ("Xm", "X2"),
+                ("Xt", "X3"),
+                ("VAd", "VA0"),
+                ("VAn", "VA2"),
+            ];
             names.iter().fold(first.to_owned(), |text, (name, reg)| text.replace(name, reg)) + close
         }
     };
-    let operands = form.operands.split(", ").map(operand).collect::<Vec<_>>().join(", ");
-    let pairs = |pairs: &[(&str, &str)]| {
-        let each = |&(pair, all): &(&str, &str)| {
-            all.chars().map(|one| format!("{pair}.{one}")).collect::<Vec<_>>()
-        };
-        pairs.iter().flat_map(each).collect()
-    };
-    let suffixes: Vec<String> = match form.name {
-        "VCONV" => pairs(c220::VECTOR_PAIRS),
-        "CONV" => pairs(c220::SCALAR_PAIRS),
-        name if name.contains("CMP") => {
-            form.types.split(' ').map(|dtype| format!("EQ.{dtype}")).collect()
-        }
-        _ => form.types.split(' ').map(String::from).collect(),
-    };
-    suffixes
-        .iter()
-        .map(|suffix| format!("{}.{suffix} {operands}", form.name).replace(".-", ""))
-        .collect()
+    let operands = spelling.operands.split(", ").map(operand).collect::<Vec<_>>().join(", ");
+    spelling.mnemonics().iter().map(|mnemonic| format!("{mnemonic} {operands}")).collect()
 }
 
 #[test]
-fn every_form_runs_with_each_of_its_types() {
-    for form in c220::SPELLINGS {
-        for line in spellings(form) {
-            let two = form.operands.contains("[Xm]");
-            let step = Bench::new("", if two { TWO_SOURCES } else { ONE_SOURCE }).step(&line);
-            assert!(form.name.starts_with(step.own.operation.unwrap().name), "{line}");
+fn every_spelling_runs_with_each_of_its_suffixes() {
+    for spelling in c220::SPELLINGS {
+        let config = match spelling.name {
+            "VGATHER" | "VGATHERB" | "VNCHWCONV" => 1 << 56,
+            "VREDUCEv2" => 0x01_0101,
+            name if name.starts_with("MOV_") => 0x1_0010,
+            _ if spelling.operands.contains("[Xm]") => TWO_SOURCES,
+            _ => ONE_SOURCE,
+        };
+        for line in lines(spelling) {
+            let step = Bench::new("", config).step(&line);
+            assert_eq!(step.own.operation.unwrap().name, spelling.bare_name(), "{line}");
         }
     }
 }
@@ -59,10 +56,15 @@ fn letter_case_spacing_and_comments_change_nothing() {
 #[test]
 fn a_bad_line_is_refused_with_its_cause() {
     for (line, cause) in [
-        ("VFOO.f16 [X0]", "not modelled: `VFOO.f16` is not a known c220 instruction"),
-        ("VCONV.deqs162b8 [X0], [X1], X3, MASK", "not modelled"),
+        ("VFOO.f16 [X0]", "not modelled: it is not a known c220 instruction"),
+        ("VCONV.deqs162b8 [X0], [X1], X3, MASK", "it needs a suffix: l, h"),
+        ("VNCHWCONV.b16.ll [VA0], [VA2], X3", "it has no suffix `ll`"),
+        ("VNCHWCONV.b16 [VA1], [VA2], X3", "rule G9: a list of blocks starts at VA0, VA2"),
+        ("MOVEVA VA8, #0, X1, X2", "expected VAd, found `VA8`"),
+        ("MOVEVA VA0, #1, X1, X2", "#entry is a multiple of 2"),
+        ("MOV RSVD_CNT, X1", "rule S1: RSVD_CNT is read-only"),
         ("VADD [X0], [X1], [X2], X3, MASK", "needs a type"),
-        ("VADD.f16 [X0], [X1], X3, MASK", "wrong number of operands: write `VADD [Xd], [Xn], [Xm]"),
+        ("VADD.f16 [X0], [X1], X3, MASK", "wrong number of operands: it takes `[Xd], [Xn], [Xm]"),
         ("VADD.f16 [X0], X1, [X2], X3, MASK", "expected [Xn], found `X1`"),
         ("ADD.s64 X32, X1, X2", "expected Xd, found `X32`"),
         ("ADD.f32 X0, X1, #1", "write a float as its bit pattern"),
@@ -95,6 +97,7 @@ fn a_program_loops_over_its_data() {
 fn a_bad_program_is_refused_with_line_and_column() {
     for (source, message) in [
         ("NOP\n  ADD.s64 X0, X1, Y", "p.s:2:19: expected Xm|#imm, found `Y`"),
+        (" VABS.s8 [X0]", "p.s:1:2: `VABS.s8`: rule R7: it takes f16, f32, not `s8`"),
         ("JUMP away", "p.s:1:6: there is no label `away`"),
         ("a: NOP\na: NOP", "p.s:2:1: the name `a` is taken"),
         (".data\n.byte 1, 256", "p.s:2:10: `256` does not fit 8 bits"),

@@ -64,8 +64,7 @@ fn only_operations_that_can_never_run_are_left_out() {
         assert_eq!(left_out, never);
     }
     let cases = cases(&Settings::new(Isa::C220), &Limits::default()).unwrap();
-    let names =
-        tilecosim::target::c220::SPELLINGS.iter().map(|form| form.name.trim_end_matches(".deq"));
+    let names = tilecosim::target::c220::SPELLINGS.iter().map(|spelling| spelling.bare_name());
     let left_out: Vec<_> =
         names.filter(|&it| !cases.iter().any(|case| case.operation == it)).collect();
     assert_eq!(left_out, ["JUMP", "JUMPC", "END", "NOP", "SET_FLAG", "WAIT_FLAG", "BAR"]);

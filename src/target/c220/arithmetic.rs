@@ -3,7 +3,7 @@
 
 use super::float::Format;
 use super::logic::tainted;
-use super::parse::Mnemonic;
+use super::mnemonic::Mnemonic;
 use super::register::{KEEP_SPECIALS, SATURATE_INTEGERS, WRAP_CONVERSIONS};
 use super::spellings::{Condition, Function};
 use super::status::{Exceptions, Raised, Unit};
@@ -15,8 +15,11 @@ use crate::settings::c220::*;
 /// A lane's result, and what it raised.
 pub type Outcome = (u64, Exceptions);
 
+/// What one instruction computes in each lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Arithmetic {
+    /// The instruction's name, for the record.
+    name: &'static str,
     pub function: Function,
     pub from: DType,
     pub to: DType,
@@ -24,6 +27,7 @@ pub struct Arithmetic {
     pub choices: Choices,
     condition: Condition,
     unit: Unit,
+    ctrl: u64,
 }
 
 fn policy(choices: &Choices) -> Policy {
@@ -58,29 +62,44 @@ fn policy(choices: &Choices) -> Policy {
 impl Arithmetic {
     pub fn new(
         function: Function,
-        &Mnemonic { from, to, rounding, condition, .. }: &Mnemonic,
+        mnemonic: &Mnemonic,
         unit: Unit,
         ctrl: u64,
         choices: Choices,
         planted_error: PlantedError,
     ) -> Self {
-        let converts = function == Function::Convert;
-        let always = unit == Unit::Scalar && choices.scalar_conv == ScalarConv::AlwaysSaturate;
-        // Rules V1, V2 and V4.
-        let saturate = match to {
-            _ if function == Function::Compare => false,
-            DType::Fp32 => false,
-            DType::Fp16 | DType::Bf16 => always || ctrl & KEEP_SPECIALS == 0,
-            DType::S8 | DType::U8 if converts && !choices.wrap_8bit => true,
-            _ if converts => always || ctrl & WRAP_CONVERSIONS == 0,
-            _ => unit == Unit::Vector && ctrl & SATURATE_INTEGERS != 0,
-        };
-        let mut env = Env { rounding, saturate, policy: policy(&choices), planted_error };
+        let &Mnemonic { spelling, from, to, rounding, condition, .. } = mnemonic;
+        let env = Env { rounding, saturate: false, policy: policy(&choices), planted_error };
+        let name = spelling.bare_name();
+        Self { name, function, from, to, env, choices, condition, unit, ctrl }
+            .stage(function, from, to)
+    }
+
+    /// Other arithmetic under the same CTRL and settings, for one stage of a fused instruction.
+    pub fn stage(&self, function: Function, from: DType, to: DType) -> Self {
+        let mut stage = Self { function, from, to, ..*self };
+        stage.env.saturate = stage.saturates();
         if (from, to) == (DType::Fp32, DType::Fp16) {
             // Rule C5.
-            env.policy.nan_result = num::NanResult::AllOnes;
+            stage.env.policy.nan_result = num::NanResult::AllOnes;
         }
-        Self { function, from, to, env, choices, condition, unit }
+        stage
+    }
+
+    /// Rules V1, V2 and V4.
+    fn saturates(&self) -> bool {
+        let Self { function, unit, ctrl, ref choices, .. } = *self;
+        let converts = function == Function::Convert;
+        let always = unit == Unit::Scalar && choices.scalar_conv == ScalarConv::AlwaysSaturate;
+        match self.to {
+            _ if function == Function::Compare => false,
+            DType::Fp64 | DType::Fp32 => false,
+            DType::Fp16 | DType::Bf16 => always || ctrl & KEEP_SPECIALS == 0,
+            // Only a plain conversion can wrap to 8 bits (rules F6 and D3).
+            DType::S8 | DType::U8 if !(converts && choices.wrap_8bit) => true,
+            _ if converts => always || ctrl & WRAP_CONVERSIONS == 0,
+            _ => unit == Unit::Vector && ctrl & SATURATE_INTEGERS != 0,
+        }
     }
 
     /// The numeric core's operation, if the function is just that on ordinary operands.
@@ -112,11 +131,12 @@ impl Arithmetic {
     /// Whether the operation can give an inexact result.
     fn rounds(&self) -> bool {
         use Function::*;
-        (self.from.is_float() || self.to.is_float())
+        (self.from.is_float() || self.to.is_float() || self.function == DequantiseToByte)
             && !matches!(self.function, Max | Min | Neg | Abs | Relu | Compare)
     }
 
-    pub fn describe(&self, name: &'static str) -> Operation {
+    /// The operation as the record gives it.
+    pub fn describe(&self) -> Operation {
         let loose = self.rounds() && self.choices.div_sqrt == DivSqrt::OneUlp;
         let approximate = match self.function {
             Function::Exp => Some(Approximate::Exp),
@@ -131,7 +151,7 @@ impl Arithmetic {
             rounding: self.rounds().then_some(self.env.rounding),
             saturate: self.env.saturate,
             approximate,
-            ..Operation::named(name.trim_end_matches(".deq"))
+            ..Operation::named(self.name)
         }
     }
 
@@ -150,6 +170,11 @@ impl Arithmetic {
         use Function::*;
         let of_result = match (self.function, self.to.is_float()) {
             (Compare | Rem, _) | (Max | Min | Relu, false) => Exceptions::empty(),
+            (DequantiseToByte, _) => self.out_of_range() | Exceptions::NEGATIVE_TO_UNSIGNED,
+            (AddRelu | SubRelu | MulConvert, false) if self.from != self.to => {
+                let of_first_stage = self.stage(Add, self.from, self.from).possible();
+                of_first_stage | self.out_of_range() | self.negative_input()
+            }
             (Convert, false) => self.out_of_range() | self.negative_input(),
             (Convert, true) if self.to == DType::Fp32 => Exceptions::empty(),
             (_, true) if self.rounds() => Exceptions::OVERFLOW | Exceptions::UNDERFLOW,
@@ -158,7 +183,8 @@ impl Arithmetic {
             (_, false) if self.to.is_signed() => Exceptions::OVERFLOW,
             (_, false) => Exceptions::BORROW | Exceptions::CARRY,
         };
-        let reads_floats = self.from.is_float() || self.function == Dequantise;
+        let reads_floats =
+            self.from.is_float() || matches!(self.function, Dequantise | DequantiseToByte);
         if reads_floats { of_result | Exceptions::OF_INPUTS } else { of_result }
     }
 
@@ -203,11 +229,13 @@ impl Arithmetic {
         value.is_negative() && !value.is_zero() && !value.is_nan()
     }
 
-    fn integer(&self, bits: u64) -> i128 {
+    /// An integer operand, as it is read.
+    pub fn integer(&self, bits: u64) -> i128 {
         self.env.reads(self.from).integer(bits)
     }
 
-    fn lane(&self, operands @ [a, b, c]: [u64; 3]) -> Outcome {
+    /// One lane whose operands are known.
+    pub fn lane(&self, operands @ [a, b, c]: [u64; 3]) -> Outcome {
         let exact = |bits| self.settle(&[bits], |env| num::convert(self.from, self.to, bits, env));
         let (value, of_result) = match (self.function, self.op()) {
             (_, Some(op)) if op.is_comparison() => (self.holds(op, operands), Exceptions::empty()),
@@ -217,10 +245,21 @@ impl Arithmetic {
                 let (value, raised) = self.dequantise(a, b);
                 return (value, raised | class(DType::Fp16, b));
             }
+            (Function::DequantiseToByte, _) => return self.dequantise_to_byte(a, b),
+            (Function::AddRelu, _) => return self.rectified(Function::Add, operands),
+            (Function::SubRelu, _) => return self.rectified(Function::Sub, operands),
+            (Function::ScaleAddRelu, _) => return self.rectified(Function::ScaleAdd, operands),
+            (Function::MulConvert, _) => return self.multiply_convert(operands),
+            (Function::MulAdd, _) if self.from != self.to => {
+                return self.wide_multiply_add(operands);
+            }
             (Function::MulAdd, _) => self.multiply_add(operands),
             (Function::ScaleAdd, _) => self.multiply_add([a, c, b]),
             (Function::Relu, _) => self.apply(Op::Max, [a, 0, 0]),
-            (Function::LeakyRelu, _) if self.is_negative(a) => self.apply(Op::Mul, operands),
+            // Rule A1: the sign bit decides, so -0 is multiplied too.
+            (Function::LeakyRelu, _) if a >> (self.from.bits() - 1) == 1 => {
+                self.apply(Op::Mul, operands)
+            }
             (Function::Rem, _) => {
                 let remainder = self.integer(a).checked_rem(self.integer(b));
                 (remainder.unwrap_or(0) as u64, Exceptions::empty())

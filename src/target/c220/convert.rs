@@ -1,9 +1,17 @@
-//! What conversions add to the numeric policy (rules C2 to C4, I4, I5 and V12).
+//! What conversions add to the numeric policy (rules C2 to C4, I4, I5 and V12), and dequantising.
 
-use super::arithmetic::{Arithmetic, Outcome};
+use super::arithmetic::{Arithmetic, Outcome, class};
+use super::logic::{field, sign_extend};
 use super::status::Exceptions;
 use crate::num::{self, DType, Env, Flagged, Flags, Op};
-use crate::settings::c220::{ConvertFlags, DeqRounding, WrapExtremes, ZeroSign};
+use crate::settings::c220::{ConvertFlags, DeqOffset, DeqRounding, WrapExtremes, ZeroSign};
+
+/// The bits of a parameter word that hold the top of an f32 scale (rule D1).
+const SCALE_FIELD: u64 = 0xffff_e000;
+/// The bit of a parameter word that asks for s8, and not u8.
+pub const SIGNED_RESULT: u64 = 1 << 46;
+/// All the bits of a parameter word that matter: those two fields, and the offset in [45:37].
+pub const PARAMETER_FIELDS: u64 = SCALE_FIELD | 0x1ff << 37 | SIGNED_RESULT;
 
 impl Arithmetic {
     pub fn convert(&self, input: u64) -> Outcome {
@@ -78,5 +86,33 @@ impl Arithmetic {
         let product = num::compute(Op::Mul, inner, factors, env).value;
         let (value, raised) = self.settle(&[], |env| num::convert(inner, self.to, product, env));
         (value, if num::is_finite(inner, product) { raised } else { Exceptions::empty() })
+    }
+
+    /// An s16 scaled and offset as the parameter `word` says, and clamped to 8 bits (rule D3).
+    pub fn dequantise_to_byte(&self, input: u64, word: u64) -> Outcome {
+        let scale = word & SCALE_FIELD;
+        let to = if word & SIGNED_RESULT == 0 { DType::U8 } else { DType::S8 };
+        let offset = match self.choices.deq_offset {
+            DeqOffset::Signed => sign_extend(field(word, 37, 9), 9),
+            DeqOffset::Unsigned => field(word, 37, 9) as i64,
+        };
+        let plain = &Env { policy: self.env.policy, ..Env::DEFAULT };
+        let factor = num::convert(self.env.reads(self.from), DType::Fp32, input, plain).value;
+        let product = num::compute(Op::Mul, DType::Fp32, [factor, scale, 0], plain).value;
+        let rounding = &Env { rounding: self.env.mode(), saturate: true, ..*plain };
+        let whole = num::convert(DType::Fp32, DType::S64, product, rounding).value as i64;
+        let clamped = whole.clamp(-256, 255);
+        let sum = clamped + offset;
+        let narrowing = &Env { saturate: self.env.saturates(), ..*plain };
+        let Flagged { value, flags } = num::convert(DType::S64, to, sum as u64, narrowing);
+
+        let mut raised = class(DType::Fp32, scale);
+        if raised.is_empty() && (clamped != whole || flags.contains(Flags::OF)) {
+            raised |= self.out_of_range();
+        }
+        if to == DType::U8 && sum < 0 {
+            raised |= Exceptions::NEGATIVE_TO_UNSIGNED;
+        }
+        (value, raised)
     }
 }

@@ -2,9 +2,11 @@
 
 use super::logic::{both, ones};
 use super::machine::Core;
-use super::parse::Mnemonic;
-use super::register::{CMPMASK, CONDITION_FLAG, COUNTER_MODE, CTRL, DEQSCALE, MASK, STATUS};
-use super::spellings::{Action, Function, Group, Logic, Report};
+use super::mnemonic::Mnemonic;
+use super::register::{
+    ACC_VAL, CMPMASK, CONDITION_FLAG, COUNTER_MODE, CTRL, DEQSCALE, MASK, STATUS,
+};
+use super::spellings::{Action, Function, Group, Logic, Parameters, Report};
 use crate::base::text::{self, quoted};
 use crate::data::Bits;
 use crate::data::record::{Approximate, Instruction, Reg, Step};
@@ -17,6 +19,9 @@ use crate::{Error, ErrorKind, Result};
 /// Xt for one contiguous repeat, by the number of source vectors (rule V7).
 const CONFIGS: [u64; 3] = [0x0100_0808_0001_0001, 0x0100_0808_0001_0001, 0x0100_0808_0801_0101];
 const REDUCTION_CONFIG: u64 = 0x0100_0008_0001_0001;
+
+/// The address of `VCONV.vdeqs162b8`'s table, which is past the three vectors.
+const TABLE: u64 = 0x400;
 
 /// Where an input or the result is.
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +84,7 @@ impl Lane {
             _ => match Mnemonic::parse(op) {
                 Ok(mnemonic) => lane.prepare(op, &mnemonic, inputs)?,
                 Err(error) if error.kind() == ErrorKind::Usage => return Ok(None),
-                Err(error) => return Err(error),
+                Err(error) => return Err(error.at(quoted(op))),
             },
         };
         lane.code.push(Instruction::Text(text.into()));
@@ -88,11 +93,14 @@ impl Lane {
 
     /// Places the inputs of an instruction of the table, and gives its text.
     fn prepare(&mut self, op: &str, mnemonic: &Mnemonic, inputs: &[u64]) -> Result<String> {
-        let Mnemonic { form, from, to, .. } = *mnemonic;
-        let (mut operands, mut places, mut vectors) = (Vec::new(), Vec::new(), 0);
-        let counts =
-            matches!(form.action, Action::VectorLogic(Logic::ShiftLeft | Logic::ShiftRight));
-        for pattern in form.operands.split(", ") {
+        let Mnemonic { spelling, from, to, .. } = *mnemonic;
+        let mut operands = Vec::new();
+        // Where each input goes, and its width in bits.
+        let mut places = Vec::new();
+        let mut vectors = 0;
+        let shifts =
+            matches!(spelling.action, Action::VectorLogic(Logic::ShiftLeft | Logic::ShiftRight));
+        for pattern in spelling.operands.split(", ") {
             let Some(number) = register(pattern) else {
                 operands.push(pattern.into());
                 continue;
@@ -104,7 +112,7 @@ impl Lane {
                 (vector(number), from.bits())
             } else {
                 operands.push(format!("X{number}"));
-                let whole = counts || matches!(form.action, Action::ScalarLogic(_));
+                let whole = shifts || matches!(spelling.action, Action::ScalarLogic(_));
                 (Place::Reg(Reg(number)), if whole { 64 } else { from.bits() })
             };
             match number {
@@ -117,20 +125,27 @@ impl Lane {
         self.result_bits = to.bits();
         let mut lanes = if [from, to].contains(&DType::S4X2) { 2 } else { 1 };
         let mut inputs = inputs.to_vec();
-        let row = |lanes: usize| {
+        let first_source = |lanes: usize| {
             let at = |lane| Place::Buffer(256 + lane as u64 * u64::from(from.bits() / 8));
             (0..lanes).map(|lane| (at(lane), from.bits())).collect()
         };
-        match form.action {
-            Action::Scalar(Function::MulAdd)
-            | Action::Vector(Function::MulAdd | Function::ScaleAdd) => {
-                places.push((self.result, from.bits()));
+        match spelling.action {
+            Action::Scalar(function) | Action::Vector(function) if function.reads_destination() => {
+                places.push((self.result, to.bits()));
+            }
+            Action::DequantiseBytes(parameters) => {
+                self.core.put(DEQSCALE, TABLE / 32);
+                places.push(match parameters {
+                    Parameters::InRegister => (Place::Reg(DEQSCALE), 64),
+                    Parameters::InTable => (Place::Buffer(TABLE), 64),
+                });
+                self.result = Place::Buffer(mnemonic.to_half.offset());
             }
             Action::SetBit(_) => places.insert(0, (self.result, 64)),
             Action::Vector(Function::Dequantise) => places.push((Place::Reg(DEQSCALE), 16)),
             Action::Vector(Function::Compare) => self.result_bits = 1,
-            Action::Test => (self.result, self.result_bits) = (Place::Reg(CONDITION_FLAG), 1),
-            Action::VectorTest => (self.result, self.result_bits) = (Place::Reg(CMPMASK[0]), 1),
+            Action::Test => self.take_result_from(Place::Reg(CONDITION_FLAG), 1),
+            Action::VectorTest => self.take_result_from(Place::Reg(CMPMASK[0]), 1),
             Action::Select => places.push((Place::Reg(CONDITION_FLAG), 1)),
             Action::VectorSelect => places.push((Place::Reg(CMPMASK[0]), 1)),
             Action::Reduce(_, group) => {
@@ -140,26 +155,33 @@ impl Lane {
                     Group::Repeat => 2048 / from.bits(),
                 };
                 lanes = inputs.len().clamp(1, most as usize);
-                places = row(lanes);
+                places = first_source(lanes);
                 self.core.put(Reg(3), REDUCTION_CONFIG);
-                self.result_bits = if mnemonic.report == Report::Index { 32 } else { to.bits() };
+                if mnemonic.accumulates {
+                    self.result = Place::Reg(ACC_VAL);
+                } else if mnemonic.report == Report::Index {
+                    self.result_bits = 32;
+                }
             }
             Action::Sort => {
                 // The sort is stable, so copies of the last score never come first.
                 if let Some(&last) = inputs.last().filter(|_| inputs.len() < 32) {
                     inputs.resize(32, last);
                 }
-                places = row(32);
+                places = first_source(32);
                 let indexes: Vec<_> = (0..32u32).flat_map(u32::to_le_bytes).collect();
-                self.core.buffer.write(512, &indexes, &[]);
-                (self.result, self.result_bits) = (Place::Buffer(4), 32);
+                self.core.memory.write(512, &indexes, &[]);
+                self.take_result_from(Place::Buffer(4), 32);
             }
-            Action::ScalarLogic(_) if form.name != "MOVEMASK" => self.result_bits = 64,
+            Action::ScalarLogic(_) if spelling.name != "MOVEMASK" => self.result_bits = 64,
             Action::Scalar(_) | Action::Vector(_) | Action::VectorLogic(_) => {}
             _ => {
                 let hint =
-                    if form.name == "INSERT" { "; write INSERT.reg or INSERT.imm" } else { "" };
-                return Err(Error::usage(format_args!("{} has no one-lane form{hint}", form.name)));
+                    if spelling.name == "INSERT" { "; write INSERT.reg or INSERT.imm" } else { "" };
+                return Err(Error::usage(format_args!(
+                    "{} has no one-lane form{hint}",
+                    spelling.name
+                )));
             }
         }
         let mask = u128::MAX >> (128 - lanes);
@@ -167,6 +189,11 @@ impl Lane {
         self.core.put(MASK[1], (mask >> 64) as u64);
         self.put(op, &places, &inputs)?;
         Ok(format!("{op} {}", operands.join(", ")))
+    }
+
+    fn take_result_from(&mut self, place: Place, bits: u32) {
+        self.result = place;
+        self.result_bits = bits;
     }
 
     /// Writes each input to its place, whose width it must fit.
@@ -184,7 +211,7 @@ impl Lane {
                 Place::Reg(reg) => self.core.put(reg, value),
                 Place::Buffer(at) => {
                     let bytes = &value.to_le_bytes()[..width.div_ceil(8) as usize];
-                    self.core.buffer.write(at, bytes, &[]);
+                    self.core.memory.write(at, bytes, &[]);
                 }
             }
         }
@@ -193,8 +220,10 @@ impl Lane {
 
     /// Runs it under `choices`. None means that the core refuses it.
     pub fn run(&self, choices: Choices, ctrl: u64, pc: u64, status: u64) -> Option<Answer> {
-        let (mut core, mut step) = (self.core.clone(), Step::default());
-        (core.choices, core.pc) = (choices, pc);
+        let mut core = self.core.clone();
+        let mut step = Step::default();
+        core.choices = choices;
+        core.pc = pc;
         core.put(CTRL, ctrl);
         core.put(STATUS, status);
         if ctrl & COUNTER_MODE != 0 {
@@ -209,7 +238,7 @@ impl Lane {
             Place::Reg(reg) => core.get(reg),
             Place::Buffer(at) => {
                 let mut bytes = [0; 8];
-                let unknown = core.buffer.read(at, &mut bytes).try_into().unwrap_or_default();
+                let unknown = core.memory.read(at, &mut bytes).try_into().unwrap_or_default();
                 Bits { value: u64::from_le_bytes(bytes), unknown: u64::from_le_bytes(unknown) }
             }
         };

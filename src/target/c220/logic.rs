@@ -16,6 +16,18 @@ pub const fn sign_extend(value: u64, width: u32) -> i64 {
     (value << (64 - width)) as i64 >> (64 - width)
 }
 
+/// The `width` bits of `value` from bit `low`, for a width below 64.
+pub const fn field(value: u64, low: u32, width: u32) -> u64 {
+    value >> low & !(u64::MAX << width)
+}
+
+/// `old`, with `width` bits from `offset` replaced by the low bits of `source`.
+pub fn deposit(old: Bits, source: Bits, offset: u64, width: u32) -> Bits {
+    let replaced = ones(width) << offset;
+    let merge = |old: u64, new: u64| old & !replaced | new << offset & replaced;
+    Bits { value: merge(old.value, source.value), unknown: merge(old.unknown, source.unknown) }
+}
+
 /// Moves the value and its don't-cares alike.
 pub fn both(bits: Bits, shuffle: impl Fn(u64) -> u64) -> Bits {
     Bits { value: shuffle(bits.value), unknown: shuffle(bits.unknown) }
@@ -104,7 +116,8 @@ impl Gate {
 impl Execution<'_> {
     /// Prepares `logic`, and gives the scalar second operand as [`Gate::apply`] takes it.
     pub(super) fn gate(&mut self, logic: Logic) -> Result<(Gate, Bits)> {
-        let (dtype, choices) = (self.mnemonic.from, &self.core.choices);
+        let dtype = self.mnemonic.from;
+        let choices = &self.core.choices;
         let signed = dtype.is_signed() != (self.core.planted_error == PlantedError::Signedness);
         let keep_sign = signed && choices.shl_signed == ShlSigned::KeepSign;
         let width = dtype.bits();
@@ -113,7 +126,8 @@ impl Execution<'_> {
         let mut second = self.value(2);
         let shifts = matches!(logic, Logic::ShiftLeft | Logic::ShiftRight);
         if shifts && second.unknown == 0 && second.value > width.into() {
-            let (count, policy) = (second.value, choices.shift_past_width);
+            let count = second.value;
+            let policy = choices.shift_past_width;
             let rule = format!("rule V17: a shift by {count} is past the width of {width} bits");
             match policy {
                 ShiftPastWidth::Error => return Err(Error::usage(rule)),

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::arithmetic::Arithmetic;
-use super::parse::{Argument, Cache, Decoded, Mnemonic};
+use super::mnemonic::Mnemonic;
+use super::parse::{Argument, Cache, Decoded};
 use super::register::{self, CTRL, ENDED, MASK, STATUS, reg_name};
 use super::spellings::{Action, Function};
 use super::status::{self, Raised, Unit};
-use crate::base::text;
 use crate::data::Bits;
 use crate::data::memory::Memory;
 use crate::data::record::{Instruction, Operation, Reg, Step};
@@ -21,7 +21,11 @@ use crate::{Error, Result};
 
 /// The size of the unified buffer, which is the memory from address 0.
 pub const BUFFER_BYTES: u64 = 192 << 10;
+/// Global memory is a second address space. Records and the backdoor have only one, so there its
+/// addresses have this bit set.
+pub const GLOBAL: u64 = 1 << 63;
 pub const INSTRUCTION_BYTES: u64 = 4;
+const MAX_WARNING_BYTES: usize = 1024;
 
 /// One c220 vector core.
 #[derive(Clone, Debug)]
@@ -30,7 +34,8 @@ pub struct Core {
     pub(super) planted_error: PlantedError,
     pub(super) pc: u64,
     regs: [Bits; register::COUNT],
-    pub(super) buffer: Memory,
+    /// The buffer, and global memory from [`GLOBAL`].
+    pub(super) memory: Memory,
     cache: Cache,
 }
 
@@ -53,6 +58,9 @@ fn reset(choices: &Choices) -> [Bits; register::COUNT] {
     for half in MASK {
         regs[half.0 as usize].value = u64::MAX;
     }
+    for reg in register::UNKNOWN_AT_RESET {
+        regs[reg.0 as usize].unknown = u64::MAX;
+    }
     regs
 }
 
@@ -73,7 +81,7 @@ impl Core {
             planted_error: settings.planted_error,
             pc: 0,
             regs: reset(&settings.c220),
-            buffer: Memory::default(),
+            memory: Memory::default(),
             cache: Cache::default(),
         }
     }
@@ -84,8 +92,6 @@ impl Core {
         let mut bits = self.regs[reg.0 as usize];
         if reg == STATUS {
             bits.unknown |= status::reserved(&self.choices);
-        } else if register::OPAQUE.contains(&reg) {
-            bits.unknown = u64::MAX;
         }
         bits
     }
@@ -102,10 +108,12 @@ impl Core {
         }
         let pc = self.pc;
         step.own.next_pc = Some(pc.wrapping_add(INSTRUCTION_BYTES).into());
-        step.own.operation = Some(Operation::named(mnemonic.form.name));
-        let mut run =
+        step.own.operation = Some(Operation::named(mnemonic.spelling.name));
+        let mut execution =
             Execution { core: self, step, mnemonic, arguments, raised: Raised::default() };
-        let (outcome, unit, raised) = (run.perform(), run.unit(), run.raised);
+        let outcome = execution.perform();
+        let unit = execution.unit();
+        let raised = execution.raised;
         if outcome.is_err() {
             self.put(STATUS, before);
             return outcome;
@@ -120,7 +128,7 @@ impl Core {
             step.own.flags = Some(flags);
         }
         self.pc = step.own.next_pc.unwrap_or_default().value;
-        self.put(ENDED, u64::from(mnemonic.form.action == Action::End));
+        self.put(ENDED, u64::from(mnemonic.spelling.action == Action::End));
         Ok(())
     }
 }
@@ -139,7 +147,7 @@ impl Execution<'_> {
         if let Some(rule) = self.mnemonic.illegality() {
             self.bad_access(rule)?;
         }
-        match self.mnemonic.form.action {
+        match self.mnemonic.spelling.action {
             Action::Scalar(function) => self.scalar(function),
             Action::ScalarLogic(logic) => self.scalar_logic(logic)?,
             Action::Test => self.test(),
@@ -163,12 +171,18 @@ impl Execution<'_> {
             Action::Reduce(function, group) => self.reduce(function, group)?,
             Action::Sort => self.sort()?,
             Action::Merge => self.merge()?,
+            Action::DequantiseBytes(parameters) => self.dequantise_bytes(parameters)?,
+            Action::Rearrange(how) => self.rearrange(how)?,
+            Action::SetAddresses => self.set_addresses(),
+            Action::LoadAddresses => self.load_addresses()?,
+            Action::MoveBlocks(route) => self.move_blocks(route)?,
+            Action::MoveBytes(route) => self.move_bytes(route)?,
         }
         Ok(())
     }
 
     fn unit(&self) -> Unit {
-        if self.mnemonic.form.name.starts_with('V') { Unit::Vector } else { Unit::Scalar }
+        if self.mnemonic.spelling.name.starts_with('V') { Unit::Vector } else { Unit::Scalar }
     }
 
     /// The value of an operand.
@@ -177,6 +191,7 @@ impl Execution<'_> {
         match self.arguments[index] {
             Argument::Reg(reg) | Argument::At(reg) => self.core.get(reg),
             Argument::Immediate(value) => value.into(),
+            Argument::Addresses(number) => u64::from(number).into(),
         }
     }
 
@@ -186,6 +201,7 @@ impl Execution<'_> {
             Argument::Reg(reg) => reg_name(reg).unwrap_or_default(),
             Argument::At(reg) => format!("[X{}]", reg.0),
             Argument::Immediate(value) => format!("#{value:#x}"),
+            Argument::Addresses(number) => format!("VA{number}"),
         }
     }
 
@@ -212,20 +228,22 @@ impl Execution<'_> {
         let ctrl = self.core.get(CTRL).value;
         let arithmetic =
             Arithmetic::new(function, &self.mnemonic, self.unit(), ctrl, choices, planted_error);
-        self.step.own.operation = Some(arithmetic.describe(self.mnemonic.form.name));
+        self.step.own.operation = Some(arithmetic.describe());
         arithmetic
     }
 
     /// Describes an instruction that has a type and does no arithmetic.
     pub fn describe_types(&mut self) {
-        let Mnemonic { form, from, to, .. } = self.mnemonic;
-        let operation = Operation { types: Some((from, to)), ..Operation::named(form.name) };
+        let Mnemonic { spelling, from, to, .. } = self.mnemonic;
+        let operation = Operation { types: Some((from, to)), ..Operation::named(spelling.name) };
         self.step.own.operation = Some(operation);
     }
 
     #[cold]
     pub fn warn(&mut self, message: impl Display) {
         self.step.warning = Some(match self.step.warning.take() {
+            // One instruction can break a rule thousands of times.
+            Some(earlier) if earlier.len() > MAX_WARNING_BYTES => earlier,
             Some(earlier) => format!("{earlier}; {message}"),
             None => message.to_string(),
         });
@@ -242,7 +260,13 @@ impl Execution<'_> {
     }
 
     /// Checks that `length` bytes from `at` are aligned and inside the buffer.
-    pub fn check_access(&mut self, what: &str, at: u64, length: u64, align: u64) -> Result<()> {
+    pub fn check_access(
+        &mut self,
+        what: impl Display,
+        at: u64,
+        length: u64,
+        align: u64,
+    ) -> Result<()> {
         if !at.is_multiple_of(align) {
             self.bad_access(format_args!(
                 "rule V9: {what} at {at:#x} is not {align}-byte aligned"
@@ -257,9 +281,9 @@ impl Execution<'_> {
         Ok(())
     }
 
-    /// Reads the buffer and records the load. `unknown` is as long as `bytes`.
-    pub fn read_buffer(&mut self, at: u64, bytes: &mut [u8], unknown: &mut [u8]) {
-        let found = self.core.buffer.read(at, bytes);
+    /// Reads memory and records the load. `unknown` is as long as `bytes`.
+    pub fn read_memory(&mut self, at: u64, bytes: &mut [u8], unknown: &mut [u8]) {
+        let found = self.core.memory.read(at, bytes);
         if found.is_empty() {
             unknown.fill(0)
         } else {
@@ -268,8 +292,9 @@ impl Execution<'_> {
         self.step.own.loads.push(at, bytes, &found);
     }
 
-    pub fn write_buffer(&mut self, at: u64, bytes: &[u8], unknown: &[u8]) {
-        self.core.buffer.write(at, bytes, unknown);
+    /// Writes memory and records the store.
+    pub fn write_memory(&mut self, at: u64, bytes: &[u8], unknown: &[u8]) {
+        self.core.memory.write(at, bytes, unknown);
         self.step.own.stores.push(at, bytes, unknown);
     }
 }
@@ -279,8 +304,7 @@ impl Machine for Core {
         let Instruction::Text(line) = instruction else {
             return Err(Error::usage("c220 takes assembly text: its encodings are not public"));
         };
-        let outcome = self.cache.decode(line).and_then(|decoded| self.execute(decoded, step));
-        outcome.map_err(|error| error.at(text::quoted(line.trim())))
+        self.cache.decode(line).and_then(|decoded| self.execute(decoded, step))
     }
 
     fn inject_trap(&mut self, _: u64, _: u64, _: &mut Step) -> Result<()> {
@@ -318,16 +342,19 @@ impl Machine for Core {
 
     fn regs(&self) -> Vec<(Reg, u64)> {
         let pairs = (0..).zip(self.regs.iter().zip(reset(&self.choices)));
-        let changed = pairs.filter(|(_, (now, then))| now.value != then.value);
+        // A register that starts as a don't-care has changed once it is known, even to be 0.
+        let changed = pairs.filter(|(_, (now, at_reset))| {
+            now.value != at_reset.value || at_reset.unknown & !now.unknown != 0
+        });
         changed.map(|(number, (now, _))| (Reg(number), now.value)).collect()
     }
 
     fn memory(&self) -> &Memory {
-        &self.buffer
+        &self.memory
     }
 
     fn memory_mut(&mut self) -> &mut Memory {
-        &mut self.buffer
+        &mut self.memory
     }
 
     fn tile(&self, _: &str) -> Result<Arc<Tile>> {

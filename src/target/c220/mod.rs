@@ -4,9 +4,12 @@
 mod arithmetic;
 mod convert;
 mod float;
+mod fused;
 mod lane;
 mod logic;
 mod machine;
+mod mnemonic;
+mod moves;
 mod parse;
 pub mod probe;
 mod program;
@@ -14,13 +17,15 @@ mod register;
 mod scalar;
 mod spellings;
 mod status;
+mod transfer;
 mod vector;
 
 pub use crate::data::status::{STATUS_FIELDS, STATUS_PC_FIELD};
 pub use lane::{compute, eval};
-pub use machine::{BUFFER_BYTES, Core, enable_all_lanes, is_end};
+pub use machine::{BUFFER_BYTES, Core, GLOBAL, enable_all_lanes, is_end};
 pub use program::Program;
 pub use register::{CTRL, MASK, STATUS, reg_name, reg_named};
 pub use spellings::{
-    Action, Function, Group, Logic, ROUNDINGS, SCALAR_PAIRS, SPELLINGS, Spelling, VECTOR_PAIRS,
+    Action, Function, Group, Logic, Parameters, ROUNDINGS, Rearrangement, Route, SCALAR_PAIRS,
+    SPELLINGS, Spelling, VECTOR_PAIRS,
 };

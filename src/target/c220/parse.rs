@@ -6,13 +6,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::mnemonic::Mnemonic;
 use super::register::{self, reg_named};
-use super::spellings::{
-    self, Action, Condition, Function, Group, Logic, Report, SPELLINGS, Spelling,
-};
+use super::spellings::{self, SPELLINGS};
 use crate::base::text::{self, quoted};
 use crate::data::record::Reg;
-use crate::num::{DType, Rounding};
+use crate::num::DType;
 use crate::{Error, Result};
 
 const MAX_LINE_BYTES: usize = 1024;
@@ -25,21 +24,8 @@ pub enum Argument {
     /// An address in a register.
     At(Reg),
     Immediate(u64),
-}
-
-/// A mnemonic with its suffixes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mnemonic {
-    pub form: &'static Spelling,
-    pub from: DType,
-    pub to: DType,
-    pub rounding: Rounding,
-    pub condition: Condition,
-    pub report: Report,
-    /// `.rnd`: a right shift adds the last bit that it shifts out.
-    pub round_shift: bool,
-    /// A conversion that the core lacks: the suffixes that its pair does take.
-    pub lacking: Option<&'static str>,
+    /// The number of an address register, VA0 to VA7.
+    Addresses(u32),
 }
 
 /// An instruction. Operands that it does not have are the immediate 0.
@@ -69,7 +55,7 @@ impl Cache {
         if let Some(&decoded) = lines.get(line) {
             return Ok(decoded);
         }
-        let decoded = instruction(line).map_err(|refusal| refusal.error)?;
+        let decoded = decode(line).map_err(|refusal| refusal.error)?;
         if lines.len() == MAX_CACHED_LINES {
             lines.clear();
         }
@@ -90,21 +76,31 @@ pub fn first_word(line: &str) -> (&str, &str) {
     (word, rest.trim())
 }
 
+/// Reads a line of a program. The place of a refusal is only a line and a column there, so one
+/// that is about the mnemonic quotes it.
 pub fn instruction(line: &str) -> Result<Decoded, Refusal<'_>> {
+    decode(line).map_err(|Refusal { part, error }| {
+        let is_mnemonic = std::ptr::eq(part, first_word(uncommented(line)).0);
+        Refusal { part, error: if is_mnemonic { error.at(quoted(part)) } else { error } }
+    })
+}
+
+/// Reads one instruction. A refusal does not name it: the caller does, with its place.
+fn decode(line: &str) -> Result<Decoded, Refusal<'_>> {
     if line.len() > MAX_LINE_BYTES {
         let error = Error::limit("an instruction is at most 1024 bytes long");
         return Err(Refusal { part: line, error });
     }
     let (word, operands) = first_word(uncommented(line));
     let mut mnemonic = Mnemonic::parse(word).map_err(|error| Refusal { part: word, error })?;
-    let name = mnemonic.form.name;
-    let candidates = || SPELLINGS.iter().filter(move |form| form.name == name);
-    // Of several forms, the one that reads furthest is the one that was meant.
+    let name = mnemonic.spelling.name;
+    let candidates = || SPELLINGS.iter().filter(move |spelling| spelling.name == name);
+    // Of several spellings, the one that reads furthest is the one that was meant.
     let mut furthest: Option<Refusal> = None;
-    for form in candidates().filter(|form| same_count(form.operands, operands)) {
-        mnemonic.form = form;
+    for spelling in candidates().filter(|spelling| same_count(spelling.operands, operands)) {
+        mnemonic.spelling = spelling;
         match arguments(&mnemonic, operands) {
-            Ok([Argument::Reg(reg), ..]) if is_read_only(reg) => {
+            Ok([Argument::Reg(reg), ..]) if register::READ_ONLY.contains(&reg) => {
                 let name = register::reg_name(reg).unwrap_or_default();
                 return refuse(operands, format_args!("rule S1: {name} is read-only"));
             }
@@ -118,10 +114,12 @@ pub fn instruction(line: &str) -> Result<Decoded, Refusal<'_>> {
         }
     }
     furthest.map(Err).unwrap_or_else(|| {
-        let shown =
-            candidates().map(|form| format!("`{}`", [name, form.operands].join(" ").trim()));
+        let shown = candidates().map(|spelling| match spelling.operands {
+            "" => "none".into(),
+            operands => format!("`{operands}`"),
+        });
         let shown = shown.collect::<Vec<_>>().join(" or ");
-        refuse(word, format_args!("wrong number of operands: write {shown}"))
+        refuse(word, format_args!("wrong number of operands: it takes {shown}"))
     })
 }
 
@@ -132,7 +130,7 @@ fn same_count(pattern: &str, operands: &str) -> bool {
 
 fn arguments<'a>(mnemonic: &Mnemonic, operands: &'a str) -> Result<[Argument; 4], Refusal<'a>> {
     let mut arguments = [Argument::Immediate(0); 4];
-    let patterns = mnemonic.form.operands;
+    let patterns = mnemonic.spelling.operands;
     if patterns.is_empty() || patterns == spellings::ANY {
         return Ok(arguments);
     }
@@ -147,16 +145,21 @@ fn arguments<'a>(mnemonic: &Mnemonic, operands: &'a str) -> Result<[Argument; 4]
     Ok(arguments)
 }
 
-fn is_read_only(reg: Reg) -> bool {
-    [register::STATUS, register::VMS4_SR].contains(&reg) || register::OPAQUE.contains(&reg)
-}
-
 /// Reads one operand against its pattern, such as `[Xn]` or `Xm|#imm`.
 fn argument(pattern: &str, part: &str, dtype: DType) -> Result<Option<Argument>> {
     let wrong = || Error::usage(format_args!("expected {pattern}, found {}", quoted(part)));
-    let (opens, closes) = (pattern.starts_with('['), pattern.ends_with(']'));
+    let opens = pattern.starts_with('[');
+    let closes = pattern.ends_with(']');
     let inner = if opens { part.strip_prefix('[').ok_or_else(wrong)? } else { part };
     let inner = if closes { inner.strip_suffix(']').ok_or_else(wrong)? } else { inner }.trim();
+    if pattern.contains("VA") {
+        return match address_register(inner).ok_or_else(wrong)? {
+            number if opens && number % 2 == 1 => Err(Error::usage(format_args!(
+                "rule G9: a list of blocks starts at VA0, VA2, VA4 or VA6, not at VA{number}"
+            ))),
+            number => Ok(Some(Argument::Addresses(number))),
+        };
+    }
     let reg = reg_named(inner).ok();
     for option in pattern.trim_matches(['[', ']']).split('|') {
         let accepts = |reg: Reg| match option {
@@ -178,6 +181,11 @@ fn argument(pattern: &str, part: &str, dtype: DType) -> Result<Option<Argument>>
     Err(wrong())
 }
 
+/// The number in a name from `VA0` to `VA7`.
+fn address_register(name: &str) -> Option<u32> {
+    (0..8).find(|number| name.eq_ignore_ascii_case(&format!("VA{number}")))
+}
+
 fn is_number(part: &str) -> bool {
     part.starts_with(|first: char| first.is_ascii_digit() || "#+-".contains(first))
 }
@@ -194,144 +202,18 @@ fn immediate(pattern: &str, part: &str, dtype: DType) -> Result<u64> {
         "#imm16" => (0..=0xffff, 1),
         "#imm8" => (0..=0xff, 1),
         "#offset" | "#width_minus_one" | "#bit" => (0..=63, 1),
+        "#entry" => (0..=6, 2),
         "#shift" => (0..=48, 16),
         "#distance" => (0..=u64::MAX, 4),
         _ => (0..=u64::MAX, 1),
     };
-    let (part, last) = (quoted(part), range.end());
+    let part = quoted(part);
+    let last = range.end();
     if !range.contains(&value) {
         Err(Error::usage(format_args!("{part} does not fit {pattern} (0..={last})")))
     } else if value % multiple != 0 {
         Err(Error::usage(format_args!("{part}: {pattern} is a multiple of {multiple}")))
     } else {
         Ok(value)
-    }
-}
-
-impl Mnemonic {
-    /// Reads a word such as `VCMPV.LT.f32`, in any letter case. Its form is the first of its name.
-    pub fn parse(word: &str) -> Result<Self> {
-        let lower = word.to_ascii_lowercase();
-        let (name, suffixes) = lower.split_once('.').unwrap_or((&lower, ""));
-        let named = |name: &str| SPELLINGS.iter().find(|form| form.name.eq_ignore_ascii_case(name));
-        let form = named(&lower).or_else(|| named(name)).ok_or_else(|| {
-            Error::unmodelled(format_args!("{} is not a known c220 instruction", quoted(word)))
-        })?;
-        let mut mnemonic = Self {
-            form,
-            from: DType::U64,
-            to: DType::U64,
-            rounding: Rounding::Rne,
-            condition: Condition::Eq,
-            report: Report::ValueIndex,
-            round_shift: false,
-            lacking: None,
-        };
-        match form.action {
-            Action::Nothing => {}
-            Action::Vector(Function::Dequantise) => {
-                (mnemonic.from, mnemonic.to) = (DType::S32, DType::Fp16);
-            }
-            Action::Vector(Function::Convert) => {
-                mnemonic.pair(suffixes, spellings::VECTOR_PAIRS)?
-            }
-            Action::Scalar(Function::Convert) => {
-                mnemonic.pair(suffixes, spellings::SCALAR_PAIRS)?
-            }
-            _ => mnemonic.suffixes(suffixes)?,
-        }
-        Ok(mnemonic)
-    }
-
-    /// Reads `f322s32.r` or `f322s32r`.
-    fn pair(&mut self, suffixes: &str, pairs: &[(&str, &'static str)]) -> Result<()> {
-        if suffixes.contains("deq") && suffixes.contains("s162") {
-            return Err(Error::unmodelled("the dequantising conversions from s16 to 8 bits"));
-        }
-        // Untyped bits cannot be converted.
-        let types =
-            || spellings::TYPES.iter().filter(|(name, _)| *name == "bf16" || &name[..1] != "b");
-        let leading =
-            |text| types().find_map(|&(name, dtype)| Some((dtype, str::strip_prefix(text, name)?)));
-        let mut read = || {
-            let (from, rest) = leading(suffixes)?;
-            let (to, rest) = leading(rest.strip_prefix('2')?)?;
-            let pair = &suffixes[..suffixes.len() - rest.len()];
-            let letter = if rest.is_empty() { "-" } else { rest.strip_prefix('.').unwrap_or(rest) };
-            if !rest.is_empty() {
-                self.rounding = spellings::ROUNDINGS.iter().find(|(name, _)| *name == letter)?.1;
-            }
-            let legal = pairs.iter().find(|(name, _)| *name == pair).map_or("", |(_, legal)| legal);
-            (self.from, self.to) = (from, to);
-            self.lacking = (!legal.contains(letter)).then_some(legal);
-            Some(())
-        };
-        read().ok_or_else(|| {
-            Error::usage(format_args!(
-                "{} is not a pair of types and a rounding suffix (r, a, f, c, z, o), like f322s32.r",
-                quoted(suffixes)
-            ))
-        })
-    }
-
-    /// Reads the condition, the type and the option of any other instruction.
-    fn suffixes(&mut self, suffixes: &str) -> Result<()> {
-        let Spelling { name, types, action, .. } = *self.form;
-        let illegal =
-            |cause: &dyn std::fmt::Display| Error::usage(format!("rule R7: {name} {cause}"));
-        let mut parts = suffixes.split('.').filter(|_| !suffixes.is_empty());
-        let compares = [Action::Test, Action::VectorTest, Action::Vector(Function::Compare)];
-        if compares.contains(&action) {
-            let condition = parts.next().unwrap_or_default().parse();
-            self.condition =
-                condition.map_err(|error| illegal(&format!("needs a condition: {error}")))?;
-        }
-        let typed = parts.next().unwrap_or("-");
-        if !types.split(' ').any(|legal| legal == typed) {
-            let listed = types.replace(' ', ", ").replace('-', "no type");
-            return Err(illegal(&match typed {
-                "-" => format!("needs a type: {listed}"),
-                _ => format!("takes {listed}, not {}", quoted(typed)),
-            }));
-        }
-        let implied = if types.starts_with("b16") { "b16" } else { "b64" };
-        let typed = if typed == "-" { implied } else { typed };
-        let dtype = spellings::TYPES.iter().find(|(name, _)| *name == typed);
-        self.from = dtype.map_or(DType::U64, |&(_, dtype)| dtype);
-        self.to = self.from;
-        if compares.contains(&action) && typed == "s32" && self.condition != Condition::Eq {
-            return Err(illegal(&"compares s32 only for EQ"));
-        }
-        match (action, parts.next()) {
-            (_, None) => {}
-            (Action::VectorLogic(Logic::ShiftRight), Some("rnd")) if typed.starts_with('s') => {
-                self.round_shift = true;
-            }
-            (Action::Reduce(Function::Max | Function::Min, Group::Repeat), Some(report)) => {
-                self.report =
-                    report.parse().map_err(|error| illegal(&format!("result: {error}")))?;
-            }
-            (_, Some(extra)) => return Err(illegal(&format!("has no suffix {}", quoted(extra)))),
-        }
-        parts
-            .next()
-            .map_or(Ok(()), |extra| Err(illegal(&format!("has no suffix {}", quoted(extra)))))
-    }
-
-    /// Why the core lacks this conversion, if it does.
-    pub fn illegality(&self) -> Option<String> {
-        let legal = self.lacking?;
-        let name = |dtype| {
-            spellings::TYPES.iter().find(|known| known.1 == dtype).map_or("", |known| known.0)
-        };
-        let (form, from, to) = (self.form.name, name(self.from), name(self.to));
-        if legal.is_empty() {
-            return Some(format!("rule R7: {form} has no conversion from {from} to {to}"));
-        }
-        let shown = legal.chars().map(|letter| match letter {
-            '-' => "no suffix".into(),
-            letter => format!(".{letter}"),
-        });
-        Some(format!("rule R7: {form}.{from}2{to} takes {}", shown.collect::<Vec<_>>().join(", ")))
     }
 }

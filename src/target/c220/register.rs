@@ -12,13 +12,29 @@ pub const MASK: [Reg; 2] = [Reg(35), Reg(36)];
 pub const CMPMASK: [Reg; 2] = [Reg(37), Reg(38)];
 pub const DEQSCALE: Reg = Reg(39);
 pub const VMS4_SR: Reg = Reg(42);
-/// MAXMIN_CNT, ACC_VAL and RSVD_CNT, whose contents are not modelled: they read as don't-cares.
-pub const OPAQUE: [Reg; 3] = [Reg(43), Reg(44), Reg(45)];
+/// The extreme that VCMAX or VCMIN found, and its index (rule E1).
+pub const MAXMIN_CNT: Reg = Reg(43);
+/// The sum of `VCADD.acc` (rule E2).
+pub const ACC_VAL: Reg = Reg(44);
+/// The number of elements that VREDUCEv2 kept (rule G4).
+pub const RSVD_CNT: Reg = Reg(45);
 /// The model's own: 1 from END until the next instruction, which starts a kernel.
 pub const ENDED: Reg = Reg(46);
+/// The element with which a move into the buffer pads (rule T3).
+pub const MOV_PAD_VAL: Reg = Reg(47);
+
+pub const READ_ONLY: [Reg; 5] = [STATUS, VMS4_SR, MAXMIN_CNT, ACC_VAL, RSVD_CNT];
+/// No source gives their values at reset, so they are don't-cares until they are written.
+pub const UNKNOWN_AT_RESET: [Reg; 4] = [MAXMIN_CNT, ACC_VAL, RSVD_CNT, MOV_PAD_VAL];
+
+/// The halves of address register VA0 to VA7, which hold entries 0 to 3 and 4 to 7 (rule G8).
+pub fn address_halves(number: u32) -> [Reg; 2] {
+    [Reg(48 + 2 * number), Reg(49 + 2 * number)]
+}
 
 /// The registers from number 32.
-const SPECIAL: [&str; 15] = [
+#[rustfmt::skip]
+const SPECIAL: [&str; 32] = [
     "CTRL",
     "STATUS",
     "CONDITION_FLAG",
@@ -34,6 +50,9 @@ const SPECIAL: [&str; 15] = [
     "ACC_VAL",
     "RSVD_CNT",
     "ENDED",
+    "MOV_PAD_VAL",
+    "VA0_LOW", "VA0_HIGH", "VA1_LOW", "VA1_HIGH", "VA2_LOW", "VA2_HIGH", "VA3_LOW", "VA3_HIGH",
+    "VA4_LOW", "VA4_HIGH", "VA5_LOW", "VA5_HIGH", "VA6_LOW", "VA6_HIGH", "VA7_LOW", "VA7_HIGH",
 ];
 pub const COUNT: usize = 32 + SPECIAL.len();
 
@@ -61,7 +80,8 @@ pub fn reg_named(name: &str) -> Result<Reg> {
     let general = digits.and_then(|digits| digits.parse().ok()).filter(|&number| number < 32);
     let special = || SPECIAL.iter().position(|special| text::same_name(special, name));
     general.or_else(|| special().map(|index| 32 + index as u32)).map(Reg).ok_or_else(|| {
-        let (name, special) = (text::quoted(name), SPECIAL.join(", "));
+        let name = text::quoted(name);
+        let special = SPECIAL.join(", ");
         Error::usage(format_args!("{name} is not a c220 register: X0 to X31, {special}"))
     })
 }

@@ -1,6 +1,6 @@
 //! The scalar unit's instructions.
 
-use super::logic::{both, choose, ones, tainted};
+use super::logic::{both, choose, deposit, ones, tainted};
 use super::machine::{Execution, INSTRUCTION_BYTES};
 use super::parse::Argument;
 use super::register::{self, CONDITION_FLAG, CTRL};
@@ -30,8 +30,8 @@ impl Execution<'_> {
         for (operand, place) in operands.iter_mut().zip(places).take(function.operands()) {
             *operand = both(self.value(place), |bits| bits & ones(dtype.bits()));
             if self.step.detailed {
-                let (name, bits) = (self.name(place), operand.value);
-                self.step.own.operands.push(Operand::Scalar { name, dtype, bits });
+                let name = self.name(place);
+                self.step.own.operands.push(Operand::Scalar { name, dtype, bits: operand.value });
             }
         }
         if let Some(what) = arithmetic.undefined(operands.map(|operand| operand.value)) {
@@ -71,9 +71,7 @@ impl Execution<'_> {
 
     /// The first operand, with `width` bits from `offset` replaced by the low bits of `source`.
     fn deposit(&self, source: Bits, offset: u64, width: u32) -> Bits {
-        let (old, field) = (self.value(0), ones(width) << offset);
-        let merge = |old: u64, new: u64| old & !field | new << offset & field;
-        Bits { value: merge(old.value, source.value), unknown: merge(old.unknown, source.unknown) }
+        deposit(self.value(0), source, offset, width)
     }
 
     pub(super) fn move_keep(&mut self) {
@@ -130,14 +128,15 @@ impl Execution<'_> {
 
     /// Reads up to 8 bytes of the buffer, zero-extended.
     pub(super) fn read_word(&mut self, at: u64, length: usize) -> Bits {
-        let (mut bytes, mut unknown) = ([0; 8], [0; 8]);
-        self.read_buffer(at, &mut bytes[..length], &mut unknown[..length]);
+        let mut bytes = [0; 8];
+        let mut unknown = [0; 8];
+        self.read_memory(at, &mut bytes[..length], &mut unknown[..length]);
         Bits { value: u64::from_le_bytes(bytes), unknown: u64::from_le_bytes(unknown) }
     }
 
     pub(super) fn write_word(&mut self, at: u64, length: usize, word: Bits) {
-        let (bytes, unknown) = (word.value.to_le_bytes(), word.unknown.to_le_bytes());
-        self.write_buffer(at, &bytes[..length], &unknown[..length]);
+        let [bytes, unknown] = [word.value, word.unknown].map(u64::to_le_bytes);
+        self.write_memory(at, &bytes[..length], &unknown[..length]);
     }
 
     pub(super) fn load(&mut self) -> Result<()> {

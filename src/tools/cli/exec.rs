@@ -10,7 +10,7 @@ use tilecosim::base::file::{self, Lines};
 use tilecosim::base::text;
 use tilecosim::data::record::{Instruction, Reg, Step};
 use tilecosim::settings::Settings;
-use tilecosim::target::{self, Machine};
+use tilecosim::target::{self, Machine, c220};
 use tilecosim::{Error, ErrorKind, Isa, Result};
 
 #[derive(clap::Args)]
@@ -30,6 +30,9 @@ struct Program {
     gpr: BTreeMap<String, Number>,
     #[serde(default)]
     mem: Vec<Bytes>,
+    /// The global memory of c220, where `mem` is the buffer.
+    #[serde(default)]
+    global: Vec<Bytes>,
     code: Vec<Code>,
     memory_size: Option<Number>,
 }
@@ -103,11 +106,12 @@ enum Answer {
         pc: Number,
         gpr: BTreeMap<u32, Number>,
         mem: Vec<Bytes>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        global: Vec<Bytes>,
         status: Number,
     },
-    Unmodelled {
-        error: String,
-    },
+    /// The model has no answer: it lacks an instruction, or refuses it.
+    Refused { error: String },
 }
 
 impl Program {
@@ -122,11 +126,17 @@ impl Program {
         for (reg, value) in self.gpr.iter().map(named).collect::<Result<BTreeMap<_, _>>>()? {
             isa.in_every_pe(reg).try_for_each(|reg| machine.set_reg(reg, value))?;
         }
-        for Bytes { addr, hex, unknown } in &self.mem {
+        if isa != Isa::C220 && !self.global.is_empty() {
+            return Err(Error::usage(format_args!("{isa} has one memory, so no \"global\"")));
+        }
+        let global = self.global.iter().map(|bytes| (c220::GLOBAL, bytes));
+        for (space, Bytes { addr, hex, unknown }) in
+            self.mem.iter().map(|bytes| (0, bytes)).chain(global)
+        {
             if !unknown.is_empty() && unknown.len() != hex.len() {
                 return Err(Error::usage("\"unknown\" must be as long as \"hex\""));
             }
-            machine.memory_mut().write(addr.0, hex, unknown);
+            machine.memory_mut().write(space | addr.0, hex, unknown);
         }
         Ok(machine)
     }
@@ -139,11 +149,23 @@ impl Program {
         }
         let mut machine = self.machine(&settings)?;
         let before = machine.fork();
-        let (mut step, mut mem, mut fault) = (Step::default(), Vec::new(), None);
+        let mut step = Step::default();
+        let mut mem = Vec::new();
+        let mut fault = None;
         for (index, code) in self.code.iter().enumerate() {
             step.clear();
-            let stepped = code.instruction(isa).and_then(|word| machine.step(&word, &mut step));
-            stepped.map_err(|error| error.at(format_args!("code[{index}]")))?;
+            let place = format_args!("code[{index}]");
+            let instruction = code.instruction(isa).map_err(|error| error.at(place))?;
+            // The question was well formed, so a refusal answers it, and the batch goes on.
+            if let Err(error) = machine.step(&instruction, &mut step) {
+                let error = match &instruction {
+                    Instruction::Text(line) => {
+                        format!("{place} {}: {error}", text::quoted(line.trim()))
+                    }
+                    Instruction::Word { .. } => format!("{place}: {error}"),
+                };
+                return Ok(Answer::Refused { error });
+            }
             mem.extend(step.block.stores.runs().chain(step.own.stores.runs()).map(|run| {
                 let unknown = Some(run.unknown).filter(|mask| mask.iter().any(|&bits| bits != 0));
                 let unknown = unknown.unwrap_or_default().into();
@@ -161,8 +183,11 @@ impl Program {
                 gpr.insert(index, Number(value));
             }
         }
-        let (pc, status) = (Number(machine.pc()), Number(machine.status()));
-        Ok(Answer::Effects { fault, pc, gpr, mem, status })
+        let is_global = |bytes: &mut Bytes| isa == Isa::C220 && bytes.addr.0 >= c220::GLOBAL;
+        let unmarked = |bytes: Bytes| Bytes { addr: Number(bytes.addr.0 - c220::GLOBAL), ..bytes };
+        let global = mem.extract_if(.., is_global).map(unmarked).collect();
+        let pc = Number(machine.pc());
+        Ok(Answer::Effects { fault, pc, gpr, mem, global, status: Number(machine.status()) })
     }
 }
 
@@ -172,7 +197,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
         let program = file::json_line::<Program>(line);
         let answer = match program.and_then(|program| program.run(&args.target)) {
             Err(error) if matches!(error.kind(), ErrorKind::Unmodelled | ErrorKind::Limit) => {
-                Answer::Unmodelled { error: error.to_string() }
+                Answer::Refused { error: error.to_string() }
             }
             answer => answer.map_err(|error| error.at(lines.place()))?,
         };

@@ -6,7 +6,7 @@ use crate::data::record::Reg;
 use crate::settings::Settings;
 use crate::target::c220::float::Format;
 use crate::target::c220::lane::Lane;
-use crate::target::c220::parse::Mnemonic;
+use crate::target::c220::mnemonic::Mnemonic;
 use crate::target::c220::register::{CMPMASK, KEEP_SPECIALS, MASK, WRAP_CONVERSIONS};
 use crate::target::c220::spellings::{SCALAR_PAIRS, VECTOR_PAIRS};
 use crate::{Error, Result};
@@ -30,6 +30,9 @@ const AIMED: &[(&str, u64, &[u64], &str)] = &[
     ("VMUL.f16", KEEP, &[0x0401, 0x3800], "underflow: an inexact subnormal result"),
     ("VMUL.f16", KEEP, &[0x0401, 0x1200], "underflow: a result that rounds up to the least subnormal"),
     ("VCONV.deq", KEEP, &[0x0100_2001, 0x0400], "deq_rounding"),
+    ("VCONV.deqs162b8.l", KEEP, &[5, 0x7fe0_3f80_0000], "deq_offset: all nine bits set"),
+    ("VADDRELUCONV.f162s8", KEEP, &[0x4100, 0x1000], "fused_rounding: just above a tie"),
+    ("VADDRELUCONV.f322f16", KEEP, &[0x7fc0_0000, 0], "reluconv_nan"),
     ("VMUL.f32", KEEP, &[0x0080_0000, 0x0080_0000], "underflow to zero"),
     ("VDIV.f32", KEEP, &[0, 0], "nan_result: a NaN from no NaN"),
     ("VDIV.f32", KEEP, &[0x3f80_0000, 0], "other STATUS bits: division by zero"),

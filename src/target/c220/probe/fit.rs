@@ -17,7 +17,7 @@ use crate::data::status::{DEFINED, STATUS_PC_FIELD};
 use crate::settings::Settings;
 use crate::settings::c220::{Choices, CtrlReset, Snan, StatusReserved};
 use crate::target::c220::lane::{Answer, Lane};
-use crate::target::c220::parse::Mnemonic;
+use crate::target::c220::mnemonic::Mnemonic;
 use crate::{Error, Result, num};
 
 /// A setting that matters under one combination in twelve is missed once in 70,000 times.

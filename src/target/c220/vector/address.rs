@@ -1,11 +1,10 @@
-//! Where a vector's lanes lie (rules V6 to V8), and whether operands may overlap (rule V9).
+//! Where a vector's lanes lie (rules V6 to V8).
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use crate::data::record::Grid;
 use crate::num::DType;
+use crate::target::c220::logic::field;
 
 pub const BLOCK_BYTES: u64 = 32;
 pub const REPEAT_BYTES: usize = 256;
@@ -24,11 +23,6 @@ pub fn enabled(mut mask: u128) -> impl Iterator<Item = usize> {
     })
 }
 
-/// `width` bits of `config` from bit `low`.
-pub fn field(config: u64, low: u32, width: u32) -> u64 {
-    config >> low & !(u64::MAX << width)
-}
-
 /// The distances between blocks and between repeats, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Strides {
@@ -41,7 +35,7 @@ impl Strides {
         Self { block: block * BLOCK_BYTES, repeat: repeat * BLOCK_BYTES }
     }
 
-    /// Rows of `bytes`, end to end.
+    /// Repeats of `bytes` each, end to end.
     pub fn packed(bytes: u64) -> Self {
         Self { block: BLOCK_BYTES, repeat: bytes }
     }
@@ -93,6 +87,8 @@ pub struct View {
     pub elements: u32,
     /// The lanes that one element stands for: more than 1 in the result of a reduction.
     pub group: u32,
+    /// The bytes of each block that hold elements: 32, or 16 in the result of rule D2.
+    pub block_bytes: u64,
 }
 
 impl View {
@@ -107,22 +103,42 @@ impl View {
 
     /// The offset from `base` and the length of each run of bytes that a repeat touches.
     pub fn runs(&self, repeat: u64, lanes: u128) -> impl Iterator<Item = (u64, usize)> + use<> {
-        let Self { strides, bits, .. } = *self;
+        let contiguous = self.strides.block == self.block_bytes;
+        self.pieces(repeat, lanes, contiguous).map(|(_, offset, length)| (offset, length))
+    }
+
+    /// The same runs, each after the number of the block where it starts. A run ends with that
+    /// block, unless `joined`.
+    pub fn pieces(
+        &self,
+        repeat: u64,
+        lanes: u128,
+        joined: bool,
+    ) -> impl Iterator<Item = (u64, u64, usize)> + use<> {
+        let Self { strides, bits, block_bytes, .. } = *self;
         let mut mask = self.touched(lanes);
-        let mut run = 0..0;
+        // Adjacent enabled elements that are still to be given, as bytes of a repeat with no gaps.
+        let mut pending = 0..0;
         std::iter::from_fn(move || {
-            if run.is_empty() {
+            if pending.is_empty() {
                 let first = (mask != 0).then(|| mask.trailing_zeros())?;
                 let end = first + (mask >> first).trailing_ones();
                 mask &= !first_lanes(end);
-                run = u64::from(first * bits / 8)..u64::from(end * bits / 8);
+                pending = u64::from(first * bits / 8)..u64::from(end * bits / 8);
             }
-            let (start, block) = (run.start, run.start / BLOCK_BYTES);
-            let contiguous = strides.block == BLOCK_BYTES;
-            run.start = if contiguous { run.end } else { run.end.min((block + 1) * BLOCK_BYTES) };
-            let offset = repeat * strides.repeat + block * strides.block + start % BLOCK_BYTES;
-            Some((offset, (run.start - start) as usize))
+            let start = pending.start;
+            let block = start >> block_bytes.trailing_zeros();
+            let block_start = block * block_bytes;
+            pending.start =
+                if joined { pending.end } else { pending.end.min(block_start + block_bytes) };
+            let offset = repeat * strides.repeat + block * strides.block + (start - block_start);
+            Some((block, offset, (pending.start - start) as usize))
         })
+    }
+
+    /// The number of blocks in one repeat.
+    pub fn blocks(&self) -> u64 {
+        u64::from(self.elements * self.bits).div_ceil(8 * self.block_bytes)
     }
 
     /// The bytes from `base` to the last one touched.
@@ -139,7 +155,7 @@ impl View {
 
     /// Whether the enabled lanes lie in more than one block.
     pub fn spans_blocks(&self, lanes: u128) -> bool {
-        let mut blocks = enabled(self.touched(lanes)).map(|index| index * self.bits as usize / 256);
+        let mut blocks = self.pieces(0, lanes, false).map(|(block, ..)| block);
         blocks.next().is_some_and(|first| blocks.any(|block| block != first))
     }
 
@@ -152,80 +168,8 @@ impl View {
             rows: repeats.count as u32,
             cols: self.elements * self.bits / dtype.bits(),
             row_stride: self.strides.repeat,
-            block_cols: 8 * BLOCK_BYTES as u32 / dtype.bits(),
+            block_cols: 8 * self.block_bytes as u32 / dtype.bits(),
             block_stride: self.strides.block,
         }
     }
-
-    /// The bytes that a repeat touches, as a block number and a bit for each byte of the block.
-    fn blocks(&self, repeat: u64, lanes: u128) -> impl Iterator<Item = (u64, u32)> {
-        self.runs(repeat, lanes).flat_map(|(offset, length)| {
-            let start = u128::from(self.base) + u128::from(offset);
-            let (end, size) = (start + length as u128, u128::from(BLOCK_BYTES));
-            (start / size..end.div_ceil(size)).map(move |block| {
-                let within = |at: u128| at.saturating_sub(block * size).min(size) as u32;
-                (block as u64, (first_lanes(within(end)) & !first_lanes(within(start))) as u32)
-            })
-        })
-    }
-}
-
-/// A set of bytes, by block.
-#[derive(Default)]
-struct Footprint(FxHashMap<u64, u32>);
-
-impl Footprint {
-    fn add(&mut self, blocks: impl Iterator<Item = (u64, u32)>) {
-        blocks.for_each(|(block, bytes)| *self.0.entry(block).or_default() |= bytes);
-    }
-
-    /// The address of the first byte of `blocks` that is in the set.
-    fn meets(&self, mut blocks: impl Iterator<Item = (u64, u32)>) -> Option<u64> {
-        blocks.find_map(|(block, bytes)| {
-            let shared = self.0.get(&block)? & bytes;
-            (shared != 0).then(|| block << 5 | u64::from(shared.trailing_zeros()))
-        })
-    }
-}
-
-pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
-    a.start.max(b.start) < a.end.min(b.end)
-}
-
-/// How `source` overlaps `destination` against rule V9, if it does. `accumulates`: it may read
-/// what an earlier repeat wrote.
-pub fn illegal_overlap(
-    destination: &View,
-    source: &View,
-    repeats: Repeats,
-    accumulates: bool,
-) -> Option<String> {
-    if !overlap(&destination.extent(repeats), &source.extent(repeats)) {
-        return None;
-    }
-    // A narrower result cannot cover its source exactly. It counts as in place if both start
-    // together, since no lane is then overwritten before it is read.
-    let fits = destination.elements * destination.bits <= source.elements * source.bits;
-    let start = |view: &View, repeat| view.base.wrapping_add(repeat * view.strides.repeat);
-    let (mut earlier, mut now) = (Footprint::default(), Footprint::default());
-    for (repeat, lanes) in repeats.each() {
-        if !accumulates && let Some(at) = earlier.meets(source.blocks(repeat, lanes)) {
-            return Some(format!(
-                "reads {at:#x} in repeat {repeat}, which an earlier repeat wrote"
-            ));
-        }
-        let in_step = destination.strides.block == source.strides.block
-            || !destination.spans_blocks(lanes) && !source.spans_blocks(lanes);
-        if !(fits && in_step && start(destination, repeat) == start(source, repeat)) {
-            now.0.clear();
-            now.add(destination.blocks(repeat, lanes));
-            if let Some(at) = now.meets(source.blocks(repeat, lanes)) {
-                return Some(format!(
-                    "partly overlaps the destination, at {at:#x} in repeat {repeat}"
-                ));
-            }
-        }
-        earlier.add(destination.blocks(repeat, lanes));
-    }
-    None
 }

@@ -1,5 +1,5 @@
-//! Arithmetic on a row of lanes. A row in which nothing exceptional happens goes through the
-//! kernels; any other is done lane by lane, which is the meaning.
+//! Arithmetic on the lanes of one repeat. If nothing exceptional happens in them they go through
+//! the kernels. Otherwise they are done one by one, which is the meaning.
 
 use super::Lanes;
 use crate::data::Bits;
@@ -12,30 +12,37 @@ use crate::target::c220::spellings::Function;
 use crate::target::c220::status::Raised;
 
 impl Arithmetic {
-    /// Computes the first `lanes` lanes of `result`.
-    pub fn row(&self, sources: &[Lanes], result: &mut Lanes, lanes: usize, raised: &mut Raised) {
-        if !self.by_kernel(sources, result, lanes) {
-            self.by_lane(sources, result, lanes, raised);
+    /// Computes the first `count` lanes of `result`.
+    pub fn each_lane(
+        &self,
+        sources: &[Lanes],
+        result: &mut Lanes,
+        count: usize,
+        raised: &mut Raised,
+    ) {
+        if !self.by_kernel(sources, result, count) {
+            self.by_lane(sources, result, count, raised);
         }
     }
 
-    fn by_lane(&self, sources: &[Lanes], result: &mut Lanes, lanes: usize, raised: &mut Raised) {
-        for lane in 0..lanes {
+    fn by_lane(&self, sources: &[Lanes], result: &mut Lanes, count: usize, raised: &mut Raised) {
+        for lane in 0..count {
             let operand =
-                |index| sources.get(index).map_or(Bits::default(), |row: &Lanes| row.get(lane));
+                |index| sources.get(index).map_or(Bits::default(), |lanes: &Lanes| lanes.get(lane));
             result.set(lane, self.tracked([0, 1, 2].map(operand), raised));
         }
     }
 
-    /// Whether the kernels did the row, which then raised nothing.
-    fn by_kernel(&self, sources: &[Lanes], result: &mut Lanes, lanes: usize) -> bool {
-        if !sources.iter().all(|row| row.is_known(lanes) && self.is_ordinary(row, lanes)) {
+    /// Whether the kernels computed the lanes, which then raised nothing.
+    fn by_kernel(&self, sources: &[Lanes], result: &mut Lanes, count: usize) -> bool {
+        if !sources.iter().all(|lanes| lanes.is_known(count) && self.is_ordinary(lanes, count)) {
             return false;
         }
         let input = |index: usize| {
-            sources.get(index).map_or(&[][..], |row| &row.bytes[..row.length(lanes)])
+            sources.get(index).map_or(&[][..], |lanes| &lanes.bytes[..lanes.length(count)])
         };
-        let (inputs, length) = ([0, 1].map(input), result.length(lanes));
+        let inputs = [0, 1].map(input);
+        let length = result.length(count);
         result.unknown[..length].fill(0);
         let output = &mut result.bytes[..length];
         let converts = self.function == Function::Convert
@@ -50,14 +57,14 @@ impl Arithmetic {
     }
 
     /// Whether no input raises anything by itself: it is finite, and not negative if bound for u8.
-    fn is_ordinary(&self, row: &Lanes, lanes: usize) -> bool {
+    fn is_ordinary(&self, lanes: &Lanes, count: usize) -> bool {
         let Some(format) = Format::of(self.from) else { return true };
         // The sign and the exponent are in the top half of an f32.
-        let top = |bits: u64| (bits >> (row.bits - 16)) as u16;
+        let top = |bits: u64| (bits >> (lanes.bits - 16)) as u16;
         let looked_at =
             top(format.infinity() | if self.to == DType::U8 { format.sign() } else { 0 });
-        let bytes = &row.bytes[..row.length(lanes)];
-        let greatest = match row.bits {
+        let bytes = &lanes.bytes[..lanes.length(count)];
+        let greatest = match lanes.bits {
             16 => {
                 bytes.as_chunks().0.iter().map(|&half| u16::from_le_bytes(half) & looked_at).max()
             }
@@ -79,22 +86,17 @@ mod tests {
     use crate::base::setting::Group;
     use crate::num::PlantedError;
     use crate::settings::c220::Choices;
-    use crate::target::c220::parse::Mnemonic;
-    use crate::target::c220::spellings::{Action, SPELLINGS, VECTOR_PAIRS};
+    use crate::target::c220::mnemonic::Mnemonic;
+    use crate::target::c220::spellings::{Action, SPELLINGS, Spelling};
     use crate::target::c220::status::Unit;
 
     #[test]
     fn the_kernels_agree_with_the_lanes_under_any_settings() {
-        let typed = SPELLINGS.iter().flat_map(|form| {
-            let test = if form.name.contains("CMP") { ".NE" } else { "" };
-            form.types.split(' ').map(move |dtype| format!("{}{test}.{dtype}", form.name))
-        });
-        let pairs = VECTOR_PAIRS.iter().flat_map(|(pair, suffixes)| {
-            suffixes.chars().map(move |suffix| format!("VCONV.{pair}.{suffix}").replace(".-", ""))
-        });
-        let (random, mut taken) = (&mut Random(1), 0);
-        for mnemonic in typed.chain(pairs).filter_map(|word| Mnemonic::parse(&word).ok()) {
-            let Action::Vector(function) = mnemonic.form.action else { continue };
+        let random = &mut Random(1);
+        let mut taken = 0;
+        for word in SPELLINGS.iter().flat_map(Spelling::mnemonics) {
+            let mnemonic = Mnemonic::parse(&word).unwrap();
+            let Action::Vector(function) = mnemonic.spelling.action else { continue };
             for _ in 0..60 {
                 let mut choices = Choices::DEFAULT;
                 for (index, setting) in Choices::DEFAULT.settings().iter().enumerate() {
@@ -110,17 +112,18 @@ mod tests {
                     choices,
                     PlantedError::None,
                 );
-                let (bits, lanes) = (mnemonic.from.bits(), random.pick(&[2, 2, 6, 32]));
+                let count = random.pick(&[2, 2, 6, 32]);
                 let kept = random.pick(&[u64::MAX, 0x3fff_3fff, 0x8000_8001, 0xfc00_fc00, 0x7f]);
-                let mut sources = vec![Lanes::new(bits); function.operands()];
-                for row in &mut sources {
-                    (0..lanes).for_each(|lane| row.set(lane, (random.bits() & kept).into()));
+                let mut sources = vec![Lanes::new(mnemonic.from.bits()); function.operands()];
+                for lanes in &mut sources {
+                    (0..count).for_each(|lane| lanes.set(lane, (random.bits() & kept).into()));
                 }
                 let blank =
                     Lanes::new(if function == Function::Compare { 1 } else { mnemonic.to.bits() });
-                let (mut fast, mut plain, mut raised) = (blank.clone(), blank, Raised::default());
-                if arithmetic.by_kernel(&sources, &mut fast, lanes) {
-                    arithmetic.by_lane(&sources, &mut plain, lanes, &mut raised);
+                let [mut fast, mut plain] = [blank.clone(), blank];
+                let mut raised = Raised::default();
+                if arithmetic.by_kernel(&sources, &mut fast, count) {
+                    arithmetic.by_lane(&sources, &mut plain, count, &mut raised);
                     assert_eq!(fast.bytes, plain.bytes, "{arithmetic:?}");
                     assert!(raised.certain.is_empty(), "{arithmetic:?}: {raised:?}");
                     taken += 1;

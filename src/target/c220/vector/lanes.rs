@@ -13,16 +13,16 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    /// A row of zeros.
+    /// Zeros in every lane.
     pub fn new(bits: u32) -> Self {
         Self { bytes: [0; REPEAT_BYTES], unknown: [0; REPEAT_BYTES], bits }
     }
 
-    /// A row with the low `bits` of `value` in every lane.
+    /// The low `bits` of `value` in every lane.
     pub fn broadcast(bits: u32, value: Bits) -> Self {
-        let mut row = Self::new(bits);
-        (0..REPEAT_BYTES * 8 / bits as usize).for_each(|lane| row.set(lane, value));
-        row
+        let mut lanes = Self::new(bits);
+        (0..REPEAT_BYTES * 8 / bits as usize).for_each(|lane| lanes.set(lane, value));
+        lanes
     }
 
     #[inline]
@@ -37,13 +37,13 @@ impl Lanes {
         set_element(&mut self.unknown, self.bits, lane, value.unknown);
     }
 
-    /// The bytes that `lanes` lanes take.
-    pub fn length(&self, lanes: usize) -> usize {
-        (lanes * self.bits as usize).div_ceil(8)
+    /// The bytes that `count` lanes take.
+    pub fn length(&self, count: usize) -> usize {
+        (count * self.bits as usize).div_ceil(8)
     }
 
-    /// Whether the first `lanes` lanes have no don't-care.
-    pub fn is_known(&self, lanes: usize) -> bool {
-        all_zero(&self.unknown[..self.length(lanes)])
+    /// Whether the first `count` lanes have no don't-care.
+    pub fn is_known(&self, count: usize) -> bool {
+        all_zero(&self.unknown[..self.length(count)])
     }
 }

@@ -3,8 +3,12 @@
 
 mod address;
 mod bulk;
+mod dequantise;
 mod lanes;
+mod listed;
 mod map;
+mod overlap;
+mod rearrange;
 mod reduce;
 mod sort;
 
@@ -19,8 +23,10 @@ use crate::data::record::Operand;
 use crate::data::tile::{Layout, Shape, Tile, set_element};
 use crate::num::DType;
 use crate::{Error, Result};
-use address::{BLOCK_BYTES, Repeats, Strides, View, enabled, first_lanes, illegal_overlap};
-pub use lanes::Lanes;
+pub use address::BLOCK_BYTES;
+use address::{Repeats, Strides, View, enabled, first_lanes};
+use lanes::Lanes;
+use overlap::illegal_overlap;
 
 /// The most repeats that counter mode may ask for. The whole buffer has 6144 blocks.
 const MAX_REPEATS: u64 = 8192;
@@ -50,7 +56,8 @@ struct Plan {
 struct Repeat<'a> {
     mask: u128,
     /// The number of enabled lanes.
-    lanes: usize,
+    count: usize,
+    /// The enabled lanes of each source.
     sources: &'a [Lanes],
     result: &'a mut Lanes,
     raised: &'a mut Raised,
@@ -68,20 +75,29 @@ impl Execution<'_> {
         self.known(last.unwrap_or_default())
     }
 
-    /// The repeats that Xt, MASK and CTRL ask for (rule V8).
-    fn masked_repeats(&self, lanes: u32) -> Result<Repeats> {
+    /// MASK[31:0], if CTRL selects counter mode (rule V3).
+    fn counted_elements(&self) -> Result<Option<u32>> {
+        if self.core.get(CTRL).value & register::COUNTER_MODE == 0 {
+            return Ok(None);
+        }
+        self.mask(32).map(|count| Some(count as u32))
+    }
+
+    /// The low `bits` of MASK.
+    fn mask(&self, bits: u32) -> Result<u128> {
         let [low, high] = MASK.map(|half| self.core.get(half));
-        let join = |low: u64, high: u64| u128::from(high) << 64 | u128::from(low);
-        let counter = self.core.get(CTRL).value & register::COUNTER_MODE != 0;
-        let used = first_lanes(if counter { 32 } else { lanes });
-        if join(low.unknown, high.unknown) & used != 0 {
+        let join = |low, high| (u128::from(high) << 64 | u128::from(low)) & first_lanes(bits);
+        if join(low.unknown, high.unknown) != 0 {
             return Err(Error::unmodelled("don't-cares in MASK"));
         }
-        let mask = join(low.value, high.value) & used;
-        if !counter {
-            return Ok(Repeats::uniform(self.config()? >> 56, mask));
-        }
-        let elements = mask as u32;
+        Ok(join(low.value, high.value))
+    }
+
+    /// The repeats that Xt, MASK and CTRL ask for (rule V8).
+    fn masked_repeats(&self, lanes: u32) -> Result<Repeats> {
+        let Some(elements) = self.counted_elements()? else {
+            return Ok(Repeats::uniform(self.config()? >> 56, self.mask(lanes)?));
+        };
         let count = u64::from(elements.div_ceil(lanes));
         if count > MAX_REPEATS {
             return Err(Error::limit(format_args!(
@@ -95,16 +111,16 @@ impl Execution<'_> {
 
     /// The vector whose address is operand `argument`.
     fn view(&self, argument: usize, dtype: DType, lanes: u32, strides: Strides) -> Result<View> {
-        let (base, bits) = (self.known(argument)?, dtype.bits());
         Ok(View {
             argument,
-            base,
+            base: self.known(argument)?,
             align: BLOCK_BYTES,
             strides,
             dtype,
-            bits,
+            bits: dtype.bits(),
             elements: lanes,
             group: 1,
+            block_bytes: BLOCK_BYTES,
         })
     }
 
@@ -117,12 +133,22 @@ impl Execution<'_> {
         })
     }
 
+    /// Checks rules V0, V6 and V9 for the vector that an instruction writes.
+    fn check_destination(&mut self, view: &View, repeats: Repeats) -> Result<()> {
+        self.check_access("the destination", view.base, view.length(repeats), view.align)?;
+        self.check_block_stride(view.strides, view.spans_blocks(repeats.mask))
+    }
+
+    fn check_block_stride(&mut self, destination: Strides, spans_blocks: bool) -> Result<()> {
+        if destination.block == 0 && spans_blocks {
+            self.bad_access("rule V6: the destination's block stride is 0")?;
+        }
+        Ok(())
+    }
+
     fn check(&mut self, Plan { repeats, destination, sources }: &Plan) -> Result<()> {
         if let Some(view) = destination {
-            self.check_access("the destination", view.base, view.length(*repeats), view.align)?;
-            if view.strides.block == 0 && view.spans_blocks(repeats.mask) {
-                self.bad_access("rule V6: the destination's block stride is 0")?;
-            }
+            self.check_destination(view, *repeats)?;
         }
         for source in sources {
             let (Source::Vector(view) | Source::Accumulator(view)) = source else { continue };
@@ -156,22 +182,22 @@ impl Execution<'_> {
             return Ok(());
         }
         self.check(plan)?;
-        let mut rows: Vec<_> = sources.iter().map(Source::row).collect();
+        let mut inputs: Vec<_> = sources.iter().map(Source::initial_lanes).collect();
         let mut reports = if self.step.detailed { self.blank_operands(plan) } else { Vec::new() };
         for (repeat, mask) in repeats.each() {
-            for (index, (source, row)) in sources.iter().zip(&mut rows).enumerate() {
+            for (index, (source, lanes)) in sources.iter().zip(&mut inputs).enumerate() {
                 if let Source::Vector(view) | Source::Accumulator(view) = source {
-                    self.gather(view, repeat, mask, row);
+                    self.read_lanes(view, repeat, mask, lanes);
                     if let Some(Operand::Tile { tile, .. }) = reports.get_mut(index) {
-                        report_row(Arc::make_mut(tile), view, repeat, mask, row);
+                        report_lanes(Arc::make_mut(tile), view, repeat, mask, lanes);
                     }
                 }
             }
             let result = &mut Lanes::new(destination.map_or(1, |view| view.bits));
-            let lanes = mask.count_ones() as usize;
-            compute(Repeat { mask, lanes, sources: &rows, result, raised: &mut self.raised });
+            let count = mask.count_ones() as usize;
+            compute(Repeat { mask, count, sources: &inputs, result, raised: &mut self.raised });
             if let Some(view) = &destination {
-                self.scatter(view, repeat, mask, result);
+                self.write_lanes(view, repeat, mask, result);
             }
         }
         self.step.own.grid = destination.map(|view| view.grid(repeats));
@@ -179,20 +205,22 @@ impl Execution<'_> {
         Ok(())
     }
 
-    fn gather(&mut self, view: &View, repeat: u64, mask: u128, row: &mut Lanes) {
+    fn read_lanes(&mut self, view: &View, repeat: u64, mask: u128, lanes: &mut Lanes) {
         let mut done = 0;
         for (offset, length) in view.runs(repeat, mask) {
-            let (at, part) = (view.base.wrapping_add(offset), done..done + length);
-            self.read_buffer(at, &mut row.bytes[part.clone()], &mut row.unknown[part]);
+            let at = view.base.wrapping_add(offset);
+            let part = done..done + length;
+            self.read_memory(at, &mut lanes.bytes[part.clone()], &mut lanes.unknown[part]);
             done += length;
         }
     }
 
-    fn scatter(&mut self, view: &View, repeat: u64, mask: u128, row: &Lanes) {
+    fn write_lanes(&mut self, view: &View, repeat: u64, mask: u128, lanes: &Lanes) {
         let mut done = 0;
         for (offset, length) in view.runs(repeat, mask) {
-            let (at, part) = (view.base.wrapping_add(offset), done..done + length);
-            self.write_buffer(at, &row.bytes[part.clone()], &row.unknown[part]);
+            let at = view.base.wrapping_add(offset);
+            let part = done..done + length;
+            self.write_memory(at, &lanes.bytes[part.clone()], &lanes.unknown[part]);
             done += length;
         }
     }
@@ -203,20 +231,21 @@ impl Execution<'_> {
         let lanewise =
             plan.destination.is_some_and(|view| view.group == 1 && view.bits == view.dtype.bits());
         let operand = |source: &Source| match *source {
-            Source::Scalar { ref name, dtype, .. } => {
-                Operand::Scalar { name: name.clone(), dtype, bits: source.row().get(0).value }
-            }
+            Source::Scalar { ref name, dtype, .. } => Operand::Scalar {
+                name: name.clone(),
+                dtype,
+                bits: source.initial_lanes().get(0).value,
+            },
             Source::Vector(view) | Source::Accumulator(view) => {
                 let View { dtype, bits, elements: cols, .. } = view;
-                let (layout, predicate) = (Layout::RowMajor, bits == 1);
                 let shape = Shape {
                     dtype,
                     rows,
                     cols,
                     valid_rows: rows,
                     valid_cols: cols,
-                    layout,
-                    predicate,
+                    layout: Layout::RowMajor,
+                    predicate: bits == 1,
                 };
                 let length = (rows * cols * bits / 8) as usize;
                 let tile =
@@ -250,17 +279,17 @@ impl Execution<'_> {
         Ok(at)
     }
 
-    /// CMPMASK as a row of 128 bits.
+    /// CMPMASK as 128 lanes of one bit.
     fn compare_mask(&self) -> Lanes {
-        let mut row = Lanes::new(64);
-        (0..2).for_each(|half| row.set(half, self.core.get(CMPMASK[half])));
-        Lanes { bits: 1, ..row }
+        let mut halves = Lanes::new(64);
+        (0..2).for_each(|half| halves.set(half, self.core.get(CMPMASK[half])));
+        Lanes { bits: 1, ..halves }
     }
 }
 
 impl Source {
-    /// The row that each repeat starts from.
-    fn row(&self) -> Lanes {
+    /// The lanes that each repeat starts from.
+    fn initial_lanes(&self) -> Lanes {
         match self {
             Self::Vector(view) | Self::Accumulator(view) => Lanes::new(view.bits),
             Self::Scalar { dtype, value, .. } => Lanes::broadcast(dtype.bits(), *value),
@@ -269,9 +298,10 @@ impl Source {
 }
 
 /// Copies the lanes that a repeat read into their places in `tile`.
-fn report_row(tile: &mut Tile, view: &View, repeat: u64, mask: u128, row: &Lanes) {
+fn report_lanes(tile: &mut Tile, view: &View, repeat: u64, mask: u128, lanes: &Lanes) {
     for (packed, lane) in enabled(view.touched(mask)).enumerate() {
-        let (index, bits) = (tile.shape.index(repeat as u32, lane as u32), row.get(packed));
+        let index = tile.shape.index(repeat as u32, lane as u32);
+        let bits = lanes.get(packed);
         set_element(&mut tile.bytes, view.bits, index, bits.value);
         set_element(&mut tile.unknown, view.bits, index, bits.unknown);
     }

@@ -3,15 +3,16 @@
 
 use std::cmp::Reverse;
 
-use super::address::{BLOCK_BYTES, Repeats, Strides, View, field, first_lanes, overlap};
+use super::address::{BLOCK_BYTES, Repeats, Strides, View, first_lanes};
 use super::{Plan, Repeat, Source};
 use crate::data::Bits;
 use crate::data::record::Grid;
 use crate::num::DType;
-use crate::target::c220::logic::{both, ones, tainted};
+use crate::target::c220::logic::{both, field, ones, tainted};
 use crate::target::c220::machine::{BUFFER_BYTES, Execution};
 use crate::target::c220::register::VMS4_SR;
 use crate::target::c220::spellings::Function;
+use crate::target::c220::transfer::overlap;
 use crate::{Error, Result};
 
 const SORTED_LANES: u32 = 32;
@@ -40,13 +41,15 @@ impl Execution<'_> {
         let gap = ones(32) & !ones(dtype.bits());
         let arithmetic = self.arithmetic(Function::Max);
         self.describe_types();
-        self.drive(&plan, |Repeat { lanes, sources, result, raised, .. }| {
-            let (scores, indexes) = (&sources[0], &sources[1]);
-            let mut order: Vec<_> = (0..lanes).collect();
+        self.drive(&plan, |Repeat { count, sources, result, raised, .. }| {
+            let scores = &sources[0];
+            let indexes = &sources[1];
+            let mut order: Vec<_> = (0..count).collect();
             order.sort_by_key(|&lane| Reverse(arithmetic.rank(scores.get(lane).value)));
-            let undecided = if scores.is_known(lanes) { gap } else { u64::MAX };
+            let undecided = if scores.is_known(count) { gap } else { u64::MAX };
             for (place, lane) in order.into_iter().enumerate() {
-                let (score, index) = (scores.get(lane), indexes.get(lane));
+                let score = scores.get(lane);
+                let index = indexes.get(lane);
                 arithmetic.classify(score, raised);
                 let unknown = undecided | index.unknown << 32;
                 result.set(place, Bits { value: score.value | index.value << 32, unknown });
@@ -56,9 +59,13 @@ impl Execution<'_> {
 
     /// VMS4v2 (rule V23).
     pub(in crate::target::c220) fn merge(&mut self) -> Result<()> {
-        let (to, places, lengths, config) =
-            (self.known(0)?, self.known(1)?, self.known(2)?, self.known(3)?);
-        let (repeats, suspend) = (field(config, 0, 8), field(config, 12, 1) == 1);
+        let to = self.known(0)?;
+        let places = self.known(1)?;
+        let lengths = self.known(2)?;
+        let config = self.known(3)?;
+        let repeats = field(config, 0, 8);
+        // Whether the merge stops as soon as one list is empty.
+        let suspend = field(config, 12, 1) == 1;
         let lists: Lists = [0, 1, 2, 3].map(|list| {
             let records = field(lengths, 16 * list, 16) * field(config, 8 + list, 1);
             (field(places, 16 * list, 16) * RECORD_BYTES, records)

@@ -1,5 +1,7 @@
-//! Instructions for the c220 vector core. Registers are set with MOV and MOVEMASK alone.
+//! Instructions for the c220 vector core. Registers are set with MOV, MOVEMASK and MOVEVA alone.
 
+mod moves;
+mod rearrange;
 mod scalar;
 mod variants;
 mod vectors;
@@ -10,9 +12,10 @@ use super::draft::Draft;
 use super::generate::{self, Obstacle};
 use super::lane::Lane;
 use super::{Case, Stimulus};
+use tilecosim::num::DType;
 use tilecosim::program::Segment;
 use tilecosim::settings::Settings;
-use tilecosim::target::c220::{Action, BUFFER_BYTES};
+use tilecosim::target::c220::{Action, BUFFER_BYTES, Function, Group, Rearrangement};
 use tilecosim::{Error, Result};
 use variants::Variant;
 pub use variants::cases;
@@ -51,6 +54,19 @@ impl<'a> Writer<'a> {
         format!("[{}]", self.register(address))
     }
 
+    /// Operands in registers: first addresses, then plain values.
+    fn operands(&mut self, addresses: &[u64], values: &[u64]) -> Vec<String> {
+        let mut operands: Vec<_> = addresses.iter().map(|&at| self.pointer(at)).collect();
+        operands.extend(values.iter().map(|&value| self.register(value)));
+        operands
+    }
+
+    /// Adds `count` elements to the data, special values among them, and gives their address.
+    fn elements(&mut self, dtype: DType, count: u64) -> u64 {
+        let values: Vec<_> = (0..count).map(|_| self.draft.operands.any(dtype)).collect();
+        self.draft.array(dtype.bits(), &values)
+    }
+
     /// `value` in a register, or as an immediate.
     fn scalar_source(&mut self, value: u64) -> String {
         if self.draft.one_in(2) { format!("#{value:#x}") } else { self.register(value) }
@@ -71,17 +87,29 @@ impl generate::Writer for Writer<'_> {
         let variants = self.variants.get(case).ok_or("the core has no such case")?;
         let variant = &variants[self.draft.below(variants.len() as u32) as usize].clone();
         let lane = &Lane::of(case, self.settings);
-        let operands = match variant.form.action {
+        let operands = match variant.spelling.action {
             Action::Vector(_)
             | Action::VectorLogic(_)
             | Action::VectorTest
             | Action::VectorSelect
+            | Action::DequantiseBytes(_)
             | Action::Reduce(..) => self.vector(variant, case, lane),
             Action::Sort => self.sort(variant, lane.from),
             Action::Merge => self.merge(variant, lane.from),
+            Action::Rearrange(how) => self.rearrange(how, lane.from),
+            Action::MoveBlocks(route) => self.move_blocks(route),
+            Action::MoveBytes(route) => self.move_bytes(route, lane.from),
             _ => self.scalar(variant, lane),
         };
         self.draft.line(format_args!("{} {}", variant.mnemonic, operands.join(", ")));
+        // What these leave in a register of their own is compared when it is read.
+        match variant.spelling.action {
+            Action::Reduce(Function::Max | Function::Min, Group::Repeat) => {
+                self.draft.line("MOV X0, MAXMIN_CNT");
+            }
+            Action::Rearrange(Rearrangement::Pack) => self.draft.line("MOV X0, RSVD_CNT"),
+            _ => {}
+        }
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! The operands of the instructions that have no repeats, read off their forms.
+//! The operands of the instructions that have no repeats, read off their spellings.
 
 use super::Writer;
 use super::variants::Variant;
@@ -9,26 +9,32 @@ use tilecosim::target::c220::{Action, Function, Logic};
 impl Writer<'_> {
     pub(super) fn scalar(
         &mut self,
-        Variant { form, ctrl, .. }: &Variant,
+        Variant { spelling, ctrl, .. }: &Variant,
         lane: &Lane,
     ) -> Vec<String> {
         let [mut n, mut m, d] = self.draft.operands.lanes(lane, 1, &|_| [None; 3])[0];
-        let (integer, bit) = (!lane.from.is_float(), self.draft.below(64).into());
-        match form.action {
+        let integer = !lane.from.is_float();
+        let bit = self.draft.below(64).into();
+        match spelling.action {
             // No source defines these for the values that are left out.
             Action::Scalar(Function::Div | Function::Rem) if integer => m = m.max(1),
             Action::Scalar(Function::Sqrt) if integer => n &= lane.from.largest(),
             Action::ScalarLogic(Logic::ShiftLeft | Logic::ShiftRight) => m = bit,
             Action::SetBit(_) => n = bit,
             Action::Select => self.set("CONDITION_FLAG", bit & 1),
-            Action::Load | Action::LoadMask => {
+            Action::Load | Action::LoadMask | Action::LoadAddresses => {
                 let words = [(); 4].map(|()| self.draft.operands.bits(U64));
-                (n, m) = (self.draft.array(64, &words), bit & 24);
+                n = self.draft.array(64, &words);
+                m = bit & 24;
             }
-            Action::Store | Action::StoreMask => (n, m) = (self.result_address(), bit & 24),
+            Action::Store | Action::StoreMask => {
+                n = self.result_address();
+                m = bit & 24;
+            }
+            Action::SetAddresses => [n, m] = [(); 2].map(|()| self.result_address()),
             _ => {}
         }
-        if matches!(form.action, Action::Scalar(_) | Action::Test) {
+        if matches!(spelling.action, Action::Scalar(_) | Action::Test) {
             self.set("CTRL", *ctrl);
         }
         let operand = |(place, pattern): (usize, &str)| {
@@ -42,6 +48,8 @@ impl Writer<'_> {
                 "#imm" | "#bit" => format!("#{:#x}", if choices[0] == "Xn" { n } else { m }),
                 "#imm16" => format!("#{:#x}", n & 0xffff),
                 "#imm8" => format!("#{:#x}", n & 0xff),
+                "VAd" => format!("VA{}", self.draft.below(8)),
+                "#entry" => format!("#{}", bit & 6),
                 "#shift" => format!("#{}", bit & 48),
                 "#offset" | "#width_minus_one" => format!("#{}", self.draft.below(64)),
                 // Each vector instruction sets MASK again.
@@ -51,6 +59,6 @@ impl Writer<'_> {
             };
             pattern.replace(inner, &operand)
         };
-        form.operands.split(", ").enumerate().map(operand).collect()
+        spelling.operands.split(", ").enumerate().map(operand).collect()
     }
 }

@@ -7,7 +7,7 @@ use tilecosim::coverage::Case;
 use tilecosim::coverage::lane::Lane;
 use tilecosim::num;
 use tilecosim::num::DType::{self, U32, U64};
-use tilecosim::target::c220::{Action, Function, Group, Logic};
+use tilecosim::target::c220::{Action, Function, Group, Logic, Parameters};
 
 const BLOCK_BITS: u32 = 256;
 const REPEAT_BITS: u32 = 8 * BLOCK_BITS;
@@ -40,7 +40,7 @@ impl Writer<'_> {
     }
 
     /// Sets CTRL and MASK: every lane, some, one, or a count. The lanes of s4 go in pairs.
-    fn enable(&mut self, ctrl: u64, elements: u32, step: u32) {
+    pub(super) fn enable(&mut self, ctrl: u64, elements: u32, step: u32) {
         let random =
             u128::from(self.draft.random.bits()) << 64 | u128::from(self.draft.random.bits());
         let widened = |mask: u128| if step == 2 { (mask & (u128::MAX / 3)) * 3 } else { mask };
@@ -62,7 +62,8 @@ impl Writer<'_> {
         lane: &Lane,
         count: usize,
     ) -> (Vec<[u64; 3]>, u64) {
-        let (action, operands) = (variant.form.action, &mut self.draft.operands);
+        let action = variant.spelling.action;
+        let operands = &mut self.draft.operands;
         let shared = match action {
             Action::VectorLogic(Logic::ShiftLeft | Logic::ShiftRight) => {
                 self.draft.random.below(u64::from(lane.from.bits()) + 1)
@@ -74,18 +75,48 @@ impl Writer<'_> {
                 operands.terms(lane.from, count, if group == Group::Repeat { 64 } else { 4 });
             return (terms.into_iter().map(|term| [term; 3]).collect(), shared);
         }
-        let is_shared = variant.form.operands.contains("#imm") || lane.function.is_scaled();
+        let is_shared = variant.spelling.operands.contains("#imm") || lane.function.is_scaled();
         let mut lanes = operands.lanes(lane, count, &|_| [None, is_shared.then_some(shared), None]);
-        if action == Action::Vector(Function::ScaleAdd) {
-            lanes.iter_mut().for_each(|operands| operands.swap(1, 2));
+        match action {
+            Action::Vector(Function::ScaleAdd) => lanes.iter_mut().for_each(|lane| lane.swap(1, 2)),
+            // The addend of a mixed-type multiply-add has the result's type.
+            Action::Vector(Function::MulAdd) if lane.from != lane.to => {
+                lanes.iter_mut().for_each(|[_, _, addend]| *addend = operands.any(lane.to));
+            }
+            _ => {}
         }
         (lanes, shared)
     }
 
+    /// Sets DEQSCALE to a parameter word, or to the place of 16 of them (rule D1).
+    fn dequantising_parameters(&mut self, place: Parameters) {
+        let mut word = || {
+            let operands = &mut self.draft.operands;
+            // A scale near 1/64 takes s16 values to both sides of the 8-bit range.
+            let scale = match self.draft.random.below(4) {
+                0 => operands.any(DType::Fp32),
+                _ => u64::from(
+                    (f32::from_bits(operands.ordinary(DType::Fp32) as u32) / 64.0).to_bits(),
+                ),
+            };
+            let offset_and_sign = self.draft.random.below(1 << 10);
+            scale | offset_and_sign << 37
+        };
+        let value = match place {
+            Parameters::InRegister => word(),
+            Parameters::InTable => {
+                let words = [(); 16].map(|()| word());
+                self.draft.array(64, &words) / 32
+            }
+        };
+        self.set("DEQSCALE", value);
+    }
+
     pub(super) fn vector(&mut self, variant: &Variant, case: &Case, lane: &Lane) -> Vec<String> {
-        let (form, (from, to)) = (variant.form, case.types());
+        let spelling = variant.spelling;
+        let (from, to) = case.types();
         let lanes = REPEAT_BITS / from.bits().max(to.bits()).max(16);
-        let several = form.action != Action::VectorTest && self.draft.one_in(6);
+        let several = spelling.action != Action::VectorTest && self.draft.one_in(6);
         let repeats = if several { 1 + self.draft.up_to(2) } else { 1 };
         let (values, shared) = self.lane_operands(variant, lane, (lanes * repeats) as usize);
         self.enable(
@@ -95,17 +126,22 @@ impl Writer<'_> {
         );
 
         let [n, m] = [(0, "[Xn]"), (1, "[Xm]")].map(|(index, name)| {
-            form.operands.contains(name).then(|| self.place(from, lanes, &column(&values, index)))
+            spelling
+                .operands
+                .contains(name)
+                .then(|| self.place(from, lanes, &column(&values, index)))
         });
-        let d = match (form.action, self.result_address()) {
-            (Action::Vector(Function::MulAdd | Function::ScaleAdd), _) => {
+        let d = match (spelling.action, self.result_address()) {
+            (Action::Vector(function), _) if function.reads_destination() => {
                 self.place(to, lanes, &column(&values, 2))
             }
+            // Rule D2: the results are spread over as many blocks as the source has.
+            (Action::DequantiseBytes(_), address) => self.strides(from, lanes, address),
             (_, address) => self.strides(to, lanes, address),
         };
         let n = n.unwrap_or_default();
         let mut config = u64::from(repeats) << 56;
-        config |= match (form.action, m) {
+        config |= match (spelling.action, m) {
             (Action::Reduce(..), _) => 1 | n.block << 16 | n.repeat << 32,
             (_, None) => d.block | n.block << 16 | d.repeat << 32 | n.repeat << 40,
             (_, Some(m)) => {
@@ -113,10 +149,13 @@ impl Writer<'_> {
                 fields.iter().rfold(0, |config, field| config << 8 | field)
             }
         };
-        if form.action == Action::Vector(Function::Dequantise) {
+        if spelling.action == Action::Vector(Function::Dequantise) {
             self.set("DEQSCALE", shared);
         }
-        if form.action == Action::VectorSelect {
+        if let Action::DequantiseBytes(place) = spelling.action {
+            self.dequantising_parameters(place);
+        }
+        if spelling.action == Action::VectorSelect {
             // Rule V21: in mode 2, CMPMASK holds the address of the selector bits.
             let mode = self.draft.random.below(3);
             let [low, high] = [(); 2].map(|()| self.draft.operands.bits(U64));
@@ -132,7 +171,7 @@ impl Writer<'_> {
             "MASK" => "MASK".into(),
             _ => self.scalar_source(shared),
         };
-        form.operands.split(", ").map(operand).collect()
+        spelling.operands.split(", ").map(operand).collect()
     }
 
     fn scores(&mut self, variant: &Variant, dtype: DType, count: u32) -> Vec<u64> {
@@ -147,14 +186,14 @@ impl Writer<'_> {
         let indexes: Vec<_> = scores.iter().map(|_| self.draft.operands.bits(U32)).collect();
         let sources = [self.draft.array(dtype.bits(), &scores), self.draft.array(32, &indexes)];
         let addresses = [self.result_address(), sources[0], sources[1]];
-        let mut operands = addresses.map(|address| self.pointer(address)).to_vec();
-        operands.push(self.register(u64::from(repeats) << 56));
-        operands
+        self.operands(&addresses, &[u64::from(repeats) << 56])
     }
 
     /// VMS4v2, on two to four lists that each descend (rule V23).
     pub(super) fn merge(&mut self, variant: &Variant, dtype: DType) -> Vec<String> {
-        let (lists, mut places, mut lengths) = (1 + self.draft.up_to(3), 0, 0);
+        let lists = 1 + self.draft.up_to(3);
+        let mut places = 0;
+        let mut lengths = 0;
         for list in 0..lists {
             let length = self.draft.up_to(12);
             let mut scores = self.scores(variant, dtype, length);
@@ -168,11 +207,6 @@ impl Writer<'_> {
         }
         let config = 1 | ((1 << lists) - 1) << 8 | u64::from(self.draft.one_in(2)) << 12;
         let address = self.result_address();
-        vec![
-            self.pointer(address),
-            self.pointer(places),
-            self.register(lengths),
-            self.register(config),
-        ]
+        self.operands(&[address, places], &[lengths, config])
     }
 }
