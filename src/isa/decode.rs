@@ -95,9 +95,8 @@ pub fn length(revision: Revision, word: u64) -> usize {
 }
 
 fn reserved_field(decoded: Decoded) -> Option<Field> {
-    let revision = decoded.revision as usize;
     let mut constraints = decoded.form.shape.constraints.iter();
-    let broken = constraints.find(|c| c.allowed[revision] >> decoded.get(c.field) & 1 == 0);
+    let broken = constraints.find(|c| !c.allows(decoded.revision, decoded.get(c.field)));
     let unassigned = decoded.form.unit.is_some() && decoded.operation().is_none();
     broken.map(|constraint| constraint.field).or(unassigned.then_some(Field::Operation))
 }
@@ -113,8 +112,9 @@ const KEY_BITS: usize = 10;
 fn key(word: u64, bytes: usize) -> Option<usize> {
     let opcode = match bytes {
         2 => word & 0x3f | word >> 5 & 0x3c0,
-        4 | 8 => word & 0x7f | word >> 5 & 0x380,
+        4 => word & 0x7f | word >> 5 & 0x380,
         6 => word >> 16 & 0x7f | word >> 21 & 0x380,
+        8 => word >> 32 & 0x7f | word >> 37 & 0x380,
         _ => return None,
     };
     Some((bytes / 2 - 1) << KEY_BITS | opcode as usize)

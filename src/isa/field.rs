@@ -3,7 +3,8 @@
 macro_rules! fields {
     ($($name:ident)*) => {
         /// A field, named as in the specification. Every immediate and system register number
-        /// is `Imm`, and `Operation` is a tile block's Mode and Function together.
+        /// is `Imm`, and `Operation` is a tile block's Mode and Function together. The `Lane` fields
+        /// are the [registers of a vector body](super::body).
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Field { $($name),* }
 
@@ -29,6 +30,7 @@ fields! {
     SrcTile0 SrcTile1 Reuse0 Reuse1 Last SizeCode PEMode DstTile SharedId DepSrc DepDst
     PreQuantMode ReluMode GroupNCode RowMaxEn GroupMaxEn RowMaxInit MaxAbsEn TransA TransB
     Begin End QueueE QueueH QueueI QueueR QueueS BlockId
+    LaneDst LaneL LaneR LaneA Local Bridge Lc0 Packing Reduce
 }
 
 /// A run of bits in a word. An absent field has width 0.
@@ -50,11 +52,11 @@ impl Piece {
     }
 }
 
-/// Where a field lies. Only `Imm` has more than one piece, a sign or implied zeros.
+/// Where a field lies. Only `Imm` has more than two pieces, a sign or implied zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Place {
     /// Most significant first.
-    pub pieces: [Piece; 3],
+    pub pieces: [Piece; 4],
     /// The number of zero bits below the last piece.
     pub zeros: u8,
     /// The bits of the value, `zeros` included.

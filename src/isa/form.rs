@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::body::Role;
 use super::field::{Piece, Place};
 use super::{Field, PerRevision, Revision};
 
@@ -37,19 +38,36 @@ impl TileOperation {
     }
 }
 
-/// The values of a field that are not reserved, as a set of bits.
+/// The values of a field that are not reserved.
+#[derive(Clone, Copy)]
+pub(super) enum Allowed {
+    /// A bit for each value.
+    Set(PerRevision<u64>),
+    /// The registers of a vector body that fit a role: in this form, and in its `L.` twin.
+    Registers([Role; 2]),
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Constraint {
     pub field: Field,
-    pub allowed: PerRevision<u64>,
+    pub allowed: Allowed,
+}
+
+impl Constraint {
+    pub fn allows(&self, revision: Revision, value: u64) -> bool {
+        match self.allowed {
+            Allowed::Set(sets) => sets[revision as usize] >> value & 1 == 1,
+            Allowed::Registers([role, _]) => role.allows(value),
+        }
+    }
 }
 
 /// The fields and the syntax that neighbouring rows share.
 #[derive(Clone)]
 pub(super) struct Shape {
     pub immediate: Place,
-    /// By field. `Imm` has its first piece here.
-    pub pieces: [Piece; Field::ALL.len()],
+    /// By field, the more significant first. `Imm` has its first two pieces here.
+    pub pieces: [[Piece; 2]; Field::ALL.len()],
     pub fields: Vec<Field>,
     pub constraints: Vec<Constraint>,
     pub syntax: Vec<&'static str>,
@@ -86,7 +104,7 @@ impl Form {
 
     #[inline]
     pub fn has(&self, field: Field) -> bool {
-        self.shape.pieces[field as usize].width != 0
+        self.shape.pieces[field as usize][0].width != 0
     }
 
     pub fn fields(&self) -> &[Field] {
@@ -103,7 +121,10 @@ impl Form {
     pub fn get(&self, field: Field, word: u64) -> u64 {
         match field {
             Field::Imm => self.shape.immediate.read(word),
-            _ => self.shape.pieces[field as usize].read(word),
+            _ => {
+                let [high, low] = self.shape.pieces[field as usize];
+                high.read(word) << low.width | low.read(word)
+            }
         }
     }
 
@@ -116,16 +137,29 @@ impl Form {
     /// Whether the value, which fits the field, is not reserved.
     pub fn allows(&self, revision: Revision, field: Field, value: u64) -> bool {
         let mut constraints = self.shape.constraints.iter();
-        constraints.all(|c| c.field != field || c.allowed[revision as usize] >> value & 1 == 1)
+        constraints.all(|c| c.field != field || c.allows(revision, value))
+    }
+
+    /// Whether it is an instruction of a vector body, a `v.` or `l.` form.
+    pub fn is_of_body(&self) -> bool {
+        self.has(Field::LaneL)
+    }
+
+    /// What the field holds, if that is a register of a vector body.
+    pub fn role(&self, field: Field) -> Option<Role> {
+        match self.shape.constraints.iter().find(|c| c.field == field)?.allowed {
+            Allowed::Registers([role, _]) => Some(role),
+            Allowed::Set(_) => None,
+        }
     }
 
     pub(super) fn place(&self, field: Field) -> Place {
         if field == Field::Imm {
             return self.shape.immediate;
         }
-        let piece = self.shape.pieces[field as usize];
-        let pieces = [piece, Piece::default(), Piece::default()];
-        Place { pieces, width: piece.width, ..Place::default() }
+        let [high, low] = self.shape.pieces[field as usize];
+        let pieces = [high, low, Piece::default(), Piece::default()];
+        Place { pieces, width: high.width + low.width, ..Place::default() }
     }
 }
 

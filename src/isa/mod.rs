@@ -1,5 +1,6 @@
 //! The instruction table of PTO and LinxISA, and everything that reads it.
 
+pub mod body;
 mod decode;
 mod field;
 mod form;

@@ -1,28 +1,30 @@
 //! Reads the instruction table, `table/*.txt`, on first use. The table is part of the program, so
-//! a syntax_error in it is a panic, which any test shows.
+//! a mistake in it is a panic, which any test shows.
 //!
 //! A revision column has one character for each [`Revision`]: its letter, or `-` if it lacks the row.
 //!
 //! | Line | Meaning |
 //! |---|---|
-//! | `fields Name=BITS[?ALLOWED] …` | Opens a shape, for the rows below. `BITS` is `[s]hi:lo,…[<<n]`: signed, pieces from the most significant, implied zeros. `ALLOWED` is `0-5,12`, or a list of names. |
+//! | `fields Name=BITS[?ALLOWED] …` | Opens a shape, for the rows below. `BITS` is `[s]hi:lo,…[<<n]`: signed, pieces from the most significant, implied zeros. `ALLOWED` is `0-5,12`, a list of names, or the role of a vector body's register. |
 //! | `syntax TEMPLATE` | A way to write the shape: see `syntax/template.rs`. |
-//! | `REVISIONS BITS MNEMONIC HANDLER key=value …` | A form. Its digits give its length, and the bits outside its fields are its mask. |
+//! | `REVISIONS BITS MNEMONIC HANDLER key=value …` | A form. Its digits give its length, and the bits outside its fields are its mask. `V/L.NAME` gives two forms, `V.NAME` and `L.NAME`, which differ in their destinations. |
 //! | `operation REVISIONS UNIT CODE ENGINE NAME` | A tile operation. |
 //! | `names REVISIONS LIST (DESCRIPTION) NAME …` | The spellings of 0, 1, 2 …: `a/b` prints `a` and reads both, `_` is empty, `-` has none, `+LIST` splices a list in. |
 //! | `spell LIST Field …` | The list that spells these fields, unless a template names another. |
 
 use once_cell::sync::Lazy;
 
+use super::body::Role;
 use super::field::{Piece, Place};
-use super::form::{Constraint, Shape};
+use super::form::{Allowed, Constraint, Shape};
 use super::{Field, Form, PerRevision, Revision, TileOperation, Unit};
 
-const SOURCES: [&str; 4] = [
+const SOURCES: [&str; 5] = [
     include_str!("table/names.txt"),
     include_str!("table/operations.txt"),
     include_str!("table/scalar.txt"),
     include_str!("table/command.txt"),
+    include_str!("table/vector.txt"),
 ];
 
 pub(super) static TABLE: Lazy<Table> = Lazy::new(Table::read);
@@ -89,24 +91,46 @@ impl Table {
                 }
             }
             column => {
-                let (digits, mnemonic, handler) = (word(rest), word(rest), word(rest));
-                let mut form = Form {
-                    index: self.forms.len(),
-                    mnemonic,
-                    bytes: digits.len() / 2,
-                    mask: u64::MAX >> (64 - 4 * digits.len()),
-                    bits: u64::from_str_radix(digits, 16).ok()?,
-                    handler,
-                    params: rest,
-                    unit: None,
-                    revisions: revisions(column)?,
-                    shape: shape.clone()?,
-                };
-                form.mask = form.fields().iter().fold(form.mask, |mask, &f| form.set(f, 0, mask));
-                form.unit = form.param("unit").and_then(unit);
-                self.forms.push(form);
+                let (present, digits, mnemonic) = (revisions(column)?, word(rest), word(rest));
+                let mut shape = shape.clone()?;
+                if let Some(name) = mnemonic.strip_prefix("V/L") {
+                    self.add_form(present, digits, format!("V{name}").leak(), rest, shape.clone())?;
+                    for constraint in &mut shape.constraints {
+                        if let Allowed::Registers(roles) = &mut constraint.allowed {
+                            roles.reverse();
+                        }
+                    }
+                }
+                self.add_form(present, digits, mnemonic.trim_start_matches("V/"), rest, shape)?;
             }
         }
+        Some(())
+    }
+
+    /// `rest` is the handler and its parameters.
+    fn add_form(
+        &mut self,
+        revisions: PerRevision<bool>,
+        digits: &str,
+        mnemonic: &'static str,
+        mut rest: &'static str,
+        shape: Shape,
+    ) -> Option<()> {
+        let mut form = Form {
+            index: self.forms.len(),
+            mnemonic,
+            bytes: digits.len() / 2,
+            mask: u64::MAX >> (64 - 4 * digits.len()),
+            bits: u64::from_str_radix(digits, 16).ok()?,
+            handler: word(&mut rest),
+            params: rest,
+            unit: None,
+            revisions,
+            shape,
+        };
+        form.mask = form.fields().iter().fold(form.mask, |mask, &f| form.set(f, 0, mask));
+        form.unit = form.param("unit").and_then(unit);
+        self.forms.push(form);
         Some(())
     }
 
@@ -137,7 +161,7 @@ impl Table {
     fn read_shape(&self, text: &str) -> Option<Shape> {
         let mut shape = Shape {
             immediate: Place::default(),
-            pieces: [Piece::default(); Field::ALL.len()],
+            pieces: [[Piece::default(); 2]; Field::ALL.len()],
             fields: Vec::new(),
             constraints: Vec::new(),
             syntax: Vec::new(),
@@ -147,14 +171,18 @@ impl Table {
             let (bits, allowed) = rest.split_once('?').unwrap_or((rest, ""));
             let (field, place) = (Field::named(name)?, place(bits)?);
             shape.fields.push(field);
-            shape.pieces[field as usize] = place.pieces[0];
+            let [high, low, ..] = place.pieces;
+            shape.pieces[field as usize] = [high, low];
             if field == Field::Imm {
                 shape.immediate = place;
-            } else if place.signed || place.width != place.pieces[0].width {
+            } else if place.signed || place.width != high.width + low.width {
                 return None;
             }
             if !allowed.is_empty() {
-                let allowed = Revision::ALL.map(|revision| self.allowed(revision, allowed));
+                let allowed = match Role::named(allowed).filter(|_| name.starts_with("Lane")) {
+                    Some(roles) => Allowed::Registers(roles),
+                    None => Allowed::Set(Revision::ALL.map(|it| self.allowed(it, allowed))),
+                };
                 shape.constraints.push(Constraint { field, allowed });
             }
         }

@@ -1,6 +1,7 @@
 //! Walks the table. `.ci/catalog.py` compares it with upstream's catalogs.
 
 use tilecosim::base::random::Random;
+use tilecosim::isa::body::Source;
 use tilecosim::isa::{self, Cursor, Decoded, Field, Form, Revision, decode};
 
 use crate::{LINX, PTO};
@@ -21,7 +22,12 @@ fn sample(revision: Revision, form: &'static Form, random: &mut Random) -> Decod
     let attempt = |_| {
         let word = form.fields().iter().fold(form.bits, |word, &field| {
             let values = [0, u64::MAX, random.bits(), random.bits(), random.bits()];
-            form.set(field, random.pick(&values), word)
+            // Few values of a ten-bit register are legal, so those are drawn again.
+            let mut value = random.pick(&values);
+            while form.role(field).is_some() && !form.allows(revision, field, value & 0x3ff) {
+                value = random.bits();
+            }
+            form.set(field, value, word)
         });
         decode(revision, word, form.bytes).ok().filter(|decoded| decoded.form == form)
     };
@@ -56,7 +62,12 @@ fn every_form_survives_decode_disassemble_and_assemble() {
             }
             assert_eq!(again.form, form, "{text}");
             for &field in form.fields().iter().filter(|&&field| !has_synonyms(form, field)) {
-                assert_eq!(again.get(field), decoded.get(field), "{field:?} of {text}");
+                // The type of `p` or of a tile's base means nothing, and is not written.
+                let is_untyped = form.role(field).is_some()
+                    && Source::of(decoded.get(field)).is_some_and(Source::is_untyped);
+                let kept = if is_untyped { 0x7f } else { u64::MAX };
+                let [again, first] = [again, decoded].map(|it| it.get(field) & kept);
+                assert_eq!(again, first, "{field:?} of {text}");
             }
         }
     }
@@ -150,6 +161,18 @@ fn text_is_upstreams_in_both_directions() {
         (LINX, "0005c913", "B.IOT [t#1, t#1.reuse] ->m<32KB>"),
         (LINX, "00085393", "B.IOT [t#1], last"),
         (LINX, "01320013", "B.IOR [a2,s8],[]"),
+        (LINX, "01f810090129547f", "v.lh.local [ta, lc0<<1, zero.sd], ->vt.h"),
+        (LINX, "019010d9012c507f", "v.shi.local vt#1.sh, [to1, lc0<<1, 256]"),
+        (LINX, "000c0049e0a942ff", "v.sb.local vt#1.sb, [to, lc0.uh<<5]"),
+        (LINX, "3040000900a8967f", "v.lb [ri0.sd, lc0, lc1.uh<<6], ->vt.b"),
+        (LINX, "00101049c108807f", "v.sh vt#1.sh, [ri0.sd, vt#2.sd<<1]"),
+        (LINX, "5040000500a5007f", "v.add lc0.uh, lc1.uh<<10, ->vt.d, nosat"),
+        (LINX, "080000eb2804027f", "v.fcvt.bf162fp32 vt#1.fh, ->vu.w, RNONE, nosat"),
+        (LINX, "6000806b2884067f", "v.fcvt.bf162e1m2x2 vt#2.fh, vt#1.fh, ->vt.b, RNONE, nosat"),
+        (LINX, "00001e550000017f", "v.cmp.nei vt#1.ud, 0, ->p"),
+        (LINX, "000c0e150000817f", "l.addi t#1.ud, 0, ->p"),
+        (LINX, "000e0f15000100ff", "l.addi p, 0, ->u.d"),
+        (LINX, "1980b1890138807f", "v.ld [ri1.sd, vn#1.reuse.sd<<3], ->vn.d"),
     ];
     for (revision, word, text) in known {
         let (word, bytes) = isa::hex_word(word).unwrap();

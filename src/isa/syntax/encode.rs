@@ -186,6 +186,11 @@ impl Reader<'_> {
             Codec::Names(names) => self.name(field, names, glued)?,
             Codec::Flag(flag) if self.cursor.eat(flag) => 1,
             Codec::Flag(flag) => self.miss(Wanted::Text(flag)).unwrap_or(0),
+            Codec::Step(shift) => self.step(shift)?,
+            Codec::Register(role) => match super::register::read(role, &mut self.cursor) {
+                Ok(operand) => operand,
+                Err(wanted) => return self.miss(Wanted::Kind(wanted)),
+            },
             Codec::Operation => self.operation()?,
             Codec::Engine if ["VEC", "SFU", "TEPL"].iter().any(|it| self.cursor.eat(it)) => {
                 return Some(());
@@ -233,6 +238,18 @@ impl Reader<'_> {
         })
     }
 
+    /// The `lc0<<2` of an address. With a type, as in `lc0.uh`, the counter is the index instead.
+    fn step(&mut self, shift: u64) -> Option<u64> {
+        let text = ["lc0", "lc0<<1", "lc0<<2", "lc0<<3"][shift as usize];
+        let start = self.cursor;
+        self.text(text)?;
+        if self.cursor.rest().starts_with(is_gap) {
+            return Some(1);
+        }
+        self.cursor = start;
+        self.miss(Wanted::Text(text))
+    }
+
     /// A tile operation of the form's unit: its name, its code, or `Mode, Function`.
     fn operation(&mut self) -> Option<u64> {
         let start = self.cursor;
@@ -263,7 +280,7 @@ impl Reader<'_> {
         let (mut low, high) = if place.signed { (-size / 2, size / 2 - 1) } else { (0, size - 1) };
         let (base, shift) = match codec {
             Codec::Number(shift) => (0, shift),
-            Codec::Count => (1, 0),
+            Codec::Plus(more) => (more, 0),
             Codec::Address { base, shift } => (base.at(self.pc, self.form), shift),
             Codec::Shifted => {
                 let fits = |shift: &u32| (low..=high).contains(&(written as i64 >> shift));

@@ -3,6 +3,7 @@
 mod cursor;
 mod encode;
 mod print;
+mod register;
 mod template;
 
 pub use cursor::{Cursor, Symbols, SyntaxError, Value, hex_word};

@@ -47,7 +47,10 @@ impl Decoded {
                 let sign = 1 << (self.form.width(field) - 1);
                 signed((value ^ sign).wrapping_sub(sign))
             }
-            Codec::Count => signed(value + 1),
+            Codec::Plus(more) => signed(value + more),
+            Codec::Step(0) => "lc0".into(),
+            Codec::Step(shift) => format!("lc0<<{shift}"),
+            Codec::Register(role) => super::register::spell(role, value),
             Codec::Shifted => signed(value << self.get(Field::Shamt)),
             Codec::Address { base, shift } => {
                 format!("{:#x}", base.at(pc, self.form).wrapping_add(value << shift))

@@ -13,6 +13,7 @@
 use once_cell::sync::Lazy;
 use rustc_hash::FxHashMap;
 
+use crate::isa::body::Role;
 use crate::isa::table::{Names, TABLE};
 use crate::isa::{Decoded, Field, Form, PerRevision, Revision, forms};
 
@@ -23,8 +24,12 @@ pub enum Codec {
     Number(u32),
     /// `either`: printed as signed, and read as signed or unsigned.
     Either,
-    /// `count`: the field plus one.
-    Count,
+    /// `plus1` to `plus3`: the field plus that much. `count` is `plus1`.
+    Plus(u64),
+    /// `step0` to `step3`: a set bit, written as `lc0` shifted by that much.
+    Step(u64),
+    /// A register of a vector body, which is how a field with a role is written.
+    Register(Role),
     /// `shifted`: the field shifted by `Shamt`.
     Shifted,
     /// `target`, `relative`, `return`, `aligned`: the field times 2^`shift`, from a base.
@@ -133,7 +138,7 @@ impl Syntax {
 
 impl Template {
     fn new(revision: Revision, form: &'static Form, line: &str) -> Self {
-        let items = items(revision, &mut &*substitute(revision, form, line).leak());
+        let items = items(revision, form, &mut &*substitute(revision, form, line).leak());
         let (mut blank, mut unnamed) = (form.bits, !form.mask);
         for (field, default) in operands(&items) {
             (blank, unnamed) = (form.set(field, default, blank), form.set(field, 0, unnamed));
@@ -164,7 +169,7 @@ fn substitute(revision: Revision, form: &'static Form, line: &str) -> String {
 }
 
 /// Takes items off `rest`, up to the end of their group.
-fn items(revision: Revision, rest: &mut &'static str) -> Vec<Item> {
+fn items(revision: Revision, form: &Form, rest: &mut &'static str) -> Vec<Item> {
     let mut found = Vec::new();
     while let Some(first) = rest.chars().next() {
         let end = match first {
@@ -177,8 +182,10 @@ fn items(revision: Revision, rest: &mut &'static str) -> Vec<Item> {
         *rest = others.strip_prefix('!').filter(|_| first == '(').unwrap_or(others);
         found.push(match first {
             ')' => break,
-            '(' => Item::Group { always: others.starts_with('!'), items: items(revision, rest) },
-            '{' => operand(revision, &piece[1..piece.len() - 1])
+            '(' => {
+                Item::Group { always: others.starts_with('!'), items: items(revision, form, rest) }
+            }
+            '{' => operand(revision, form, &piece[1..piece.len() - 1])
                 .unwrap_or_else(|| panic!("the instruction table has a bad operand: {piece}")),
             ' ' | ',' => Item::Gap(piece),
             _ => Item::Text(piece),
@@ -187,14 +194,17 @@ fn items(revision: Revision, rest: &mut &'static str) -> Vec<Item> {
     found
 }
 
-fn operand(revision: Revision, text: &'static str) -> Option<Item> {
+fn operand(revision: Revision, form: &Form, text: &'static str) -> Option<Item> {
     let (text, default) = text.split_once('=').unwrap_or((text, "0"));
     let (name, codec) = text.split_once(':').unwrap_or((text, ""));
     let field = Field::named(name)?;
+    if let Some(role) = form.role(field) {
+        return Some(Item::Operand { field, codec: Codec::Register(role), default: 0 });
+    }
     let usual = || TABLE.spellings.iter().find(|(spelled, _)| *spelled == field);
     let codec = match if codec.is_empty() { usual().map_or("shift0", |it| it.1) } else { codec } {
         "either" => Codec::Either,
-        "count" => Codec::Count,
+        "count" => Codec::Plus(1),
         "shifted" => Codec::Shifted,
         "target" => Codec::Address { base: Base::Pc, shift: 1 },
         "relative" => Codec::Address { base: Base::Pc, shift: 0 },
@@ -203,9 +213,11 @@ fn operand(revision: Revision, text: &'static str) -> Option<Item> {
         "operation" => Codec::Operation,
         "engine" => Codec::Engine,
         flag if flag.starts_with('\'') => Codec::Flag(flag.trim_matches('\'')),
-        other => match other.strip_prefix("shift") {
-            Some(shift) => Codec::Number(shift.parse().ok()?),
-            None => Codec::Names(TABLE.names(revision, other)?),
+        other => match other.split_at(other.len() - 1) {
+            ("shift", digit) => Codec::Number(digit.parse().ok()?),
+            ("plus", digit) => Codec::Plus(digit.parse().ok()?),
+            ("step", digit) => Codec::Step(digit.parse().ok()?),
+            _ => Codec::Names(TABLE.names(revision, other)?),
         },
     };
     Some(Item::Operand { field, codec, default: default.parse().ok()? })

@@ -65,6 +65,7 @@ impl Command {
             | "BindBundleTileIO"
             | "BindBundleDependency" => Self::Header,
             "SetBundleText" => Self::Text,
+            _ if form.is_of_body() => Self::Text,
             "ExecuteFrameEntry" => Self::Frame(Frame::Entry),
             "ExecuteFrameExit" => Self::Frame(Frame::Exit),
             "ExecuteFrameReturnAddress" => Self::Frame(Frame::ReturnByRa),
