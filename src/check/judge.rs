@@ -5,6 +5,7 @@ use super::{
     Cause, Comparison, Counts, Difference, Effect, Kind, Mismatch, Observed, Rules, Site, Tally,
     Waivers, compare,
 };
+use crate::Isa;
 use crate::data::record::{Effects, Operation};
 
 /// The most distinct warnings about single instructions that a result lists.
@@ -133,6 +134,18 @@ impl Judge {
     ) {
         self.waivers.apply(pc, operation, differences, &mut self.counts);
         self.waivers.apply_by_cause(pc, operation, differences, &mut self.counts, causes);
+    }
+
+    /// The words of the failure, if the model must take a register from the DUT and got none.
+    pub fn undefined_register(isa: Isa, expected: &Effects, actual: &Effects) -> Option<String> {
+        let write = expected.regs.iter().find(|write| write.bits.unknown != 0)?;
+        actual.regs.is_empty().then(|| {
+            format!(
+                "read of undefined data: {} gets volatile or don't-care bits, which the model must \
+                 take from the DUT, but the bench did not report the register",
+                isa.reg_name(write.reg)
+            )
+        })
     }
 
     /// Notes an instruction whose data came from volatile memory, and did not all come from the DUT.

@@ -61,7 +61,7 @@ fn the_start_and_stop_pc_are_both_included() {
     }
     diff(&rows, &rows[..4], window).exits(1, "1 row missing");
     diff(&rows, &rows[..2], window).exits(1, "b never reaches pc 0x10006");
-    diff(&rows, &rows, "--stop-pc 1").exits(0, "never reaches --stop-pc 0x1");
+    diff(&rows, &rows, "--stop-pc 1").exits(1, "never reaches --stop-pc 0x1");
 }
 
 fn all_wrong() -> (Vec<Value>, Vec<Value>) {

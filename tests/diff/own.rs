@@ -175,8 +175,8 @@ fn a_run_that_cannot_pass_does_not_pass_against_itself() {
         .exits(2, "no step to complete");
     diff(&trace, &Desk::new().model_trace("linx-0.56", "C.BSTOP"), "")
         .exits(2, "b: it was recorded for linx-0.56");
-    diff(&trace, &changed(&trace, 0, "version", 2), "")
-        .exits(2, "b:1: tilecosim-trace version 2 needs");
+    diff(&trace, &changed(&trace, 0, "version", 99), "")
+        .exits(2, "b:1: tilecosim-trace version 99 needs");
 }
 
 #[test]

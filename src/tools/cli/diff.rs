@@ -66,7 +66,10 @@ impl Args {
         self.target.require(isa).map_err(|error| error.at(recorder.display()))?;
 
         let mut run = cosim::Options::new(self.target.change(settings)?);
-        (run.test, run.seed) = actual.map(|actual| (actual.test, actual.seed)).unwrap_or_default();
+        if let Some(actual) = actual {
+            run.test = actual.test;
+            run.seed = actual.seed;
+        }
         if let Some(path) = &self.waivers {
             run.waivers = Waivers::load(path, isa)?;
         }
@@ -86,7 +89,7 @@ impl Args {
             folder.as_mut().map_or(Ok(()), |folder| folder.append(&found.mismatch))?;
             bar.suspend(|| print(out, found, self.json).and_then(|()| Ok(out.flush()?)))
         });
-        summary.clone_from(outcome.as_ref().map_or(diff.summary(), |outcome| &outcome.summary));
+        *summary = outcome.as_ref().map_or(diff.summary(false), |outcome| outcome.summary.clone());
         outcome
     }
 }
@@ -95,13 +98,16 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let mut summary = Summary::new(&cosim::Options::new(Settings::default()));
     let mut folder = args.out.as_deref().map(|path| Folder::create(path, &summary)).transpose()?;
     let outcome = args.compare(folder.as_mut(), &mut summary, out);
+    // The verdict is written last, so that exit code 2 never leaves a pass.
+    let outcome = outcome.and_then(|outcome| print(out, &outcome, args.json));
+    let outcome = outcome.and_then(|()| Ok(out.flush()?));
     if let Err(trouble) = &outcome {
         summary.verdict = Verdict::Fail;
         summary.reason.get_or_insert(Kind::Usage);
         summary.message.get_or_insert(trouble.to_string());
     }
     let saved = folder.map_or(Ok(()), |folder| folder.write_result(&summary));
-    print(out, &outcome?, args.json)?;
+    outcome?;
     saved?;
     Ok(if summary.verdict == Verdict::Pass { Outcome::Passed } else { Outcome::Failed })
 }

@@ -1,100 +1,126 @@
-//! Turns one of our traces into rows in program order, whatever order its tags completed in.
+//! Turns one of our traces into rows in program order, whatever order its tags completed in. The
+//! ledger is that of a live run, so the same calls are refused.
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
-
 use super::row::{Body, Record, Row};
-use tilecosim::check::{Kind, Observed};
-use tilecosim::data::record::{Effects, Setup};
-use tilecosim::formats::trace::{Event, Reader, Retired};
+use tilecosim::base::text::Hex;
+use tilecosim::check::{EntryId, Judge, Kind, Ledger};
+use tilecosim::cosim::Options;
+use tilecosim::data::Bits;
+use tilecosim::data::record::{Instruction, Setup};
+use tilecosim::formats::trace::{Event, Reader};
 use tilecosim::{Error, Result};
-
-/// The limits of a live run: open tags, steps behind an open tag, and the data that they hold.
-const MAX_OPEN_TAGS: usize = 4096;
-const MAX_WAITING: usize = 1 << 18;
-const MAX_HELD_BYTES: usize = 256 << 20;
 
 pub enum Item {
     Row(Row),
+    /// A step that a reset cut off. It is no row, but younger rows may have used its results.
+    CutOff {
+        pc: u64,
+        instruction: Instruction,
+    },
     Setup(Setup),
     Reset,
 }
 
-#[derive(Default)]
-struct Entry {
-    /// None once it is cancelled.
-    item: Option<Item>,
-    /// Its tag, until that is closed.
-    open: Option<u64>,
-    held: usize,
-}
-
-/// What has come for a tag that is not closed.
-#[derive(Default)]
-struct Tag {
-    effects: Effects,
-    held: usize,
-    /// The position of its step, if that has come.
-    position: Option<usize>,
-}
+/// A step's instruction, and its line in the file.
+type Listed = Option<(Instruction, u64)>;
 
 pub struct Events {
     pub reader: Reader,
     /// Why the run that it records cannot pass, whatever the other trace holds.
     pub failure: Option<(Kind, String)>,
-    pub cancelled: u64,
-    observed: Observed,
-    queue: VecDeque<Entry>,
-    /// The position of the queue's front.
-    front: usize,
-    tags: FxHashMap<u64, Tag>,
-    held: usize,
-    steps: u64,
-    finished: bool,
+    ledger: Ledger<Listed>,
+    /// It knows what the bench observed, and collects the ledger's warnings.
+    judge: Judge,
+    /// The set-up that waits for older steps, each with the number of the step before it.
+    setups: VecDeque<(u64, Setup)>,
+    ready: VecDeque<Item>,
+    is_finished: bool,
 }
 
 impl Events {
-    pub fn new(reader: Reader, observed: Observed) -> Self {
+    /// `recorded` are the options of the run that wrote the trace.
+    pub fn new(reader: Reader, recorded: &Options) -> Self {
         Self {
             reader,
             failure: None,
-            cancelled: 0,
-            observed,
-            queue: VecDeque::new(),
-            front: 0,
-            tags: FxHashMap::default(),
-            held: 0,
-            steps: 0,
-            finished: false,
+            ledger: Ledger::new(recorded.settings.isa, recorded.early_data),
+            judge: recorded.judge(),
+            setups: VecDeque::new(),
+            ready: VecDeque::new(),
+            is_finished: false,
         }
+    }
+
+    pub fn cancelled(&self) -> u64 {
+        self.ledger.cancelled()
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        self.judge.warnings()
     }
 
     pub fn read(&mut self) -> Result<Option<Item>> {
-        loop {
-            while let Some(entry) = self.queue.pop_front_if(|entry| entry.open.is_none()) {
-                (self.front, self.held) = (self.front + 1, self.held - entry.held);
-                if entry.item.is_some() {
-                    return Ok(entry.item);
-                }
-            }
+        while self.ready.is_empty() {
             let Some(event) = self.reader.read()? else {
                 self.failure = self.failure.take().or_else(|| self.unfinished());
-                return Ok(None);
+                break;
             };
             self.apply(event).map_err(|error| error.at(self.reader.lines.place()))?;
+            while let Some(id) = self.ledger.oldest().filter(|&id| self.ledger[id].is_complete) {
+                self.pass_on(id);
+                self.ledger.retire(id);
+            }
+            self.pass_on_setups(self.ledger.oldest().map(|id| self.ledger[id].number));
+        }
+        Ok(self.ready.pop_front())
+    }
+
+    /// Makes ready the set-up that came before step `number`, or all of it.
+    fn pass_on_setups(&mut self, number: Option<u64>) {
+        let is_older = |(after, _): &mut (u64, Setup)| number.is_none_or(|number| *after < number);
+        while let Some((_, setup)) = self.setups.pop_front_if(is_older) {
+            self.ready.push_back(Item::Setup(setup));
         }
     }
 
+    /// Makes a step ready, after the set-up that came before it.
+    fn pass_on(&mut self, id: EntryId) {
+        self.pass_on_setups(Some(self.ledger[id].number));
+        let (instruction, line) = self.ledger.work_mut(id).take().expect("it has been stepped");
+        let pc = self.ledger[id].pc.unwrap_or(0);
+        if !self.ledger[id].is_complete {
+            return self.ready.push_back(Item::CutOff { pc, instruction });
+        }
+        let effects = self.ledger.take_deliveries(id);
+        let entry = &self.ledger[id];
+        let blank = Record::new(Some(instruction), self.judge.rules().observed);
+        let body = Body::Record(Record { tag: Some(entry.tag), effects, ..blank }.into());
+        let row = Row { number: entry.number, line, pc, cycle: Some(entry.cycle), body };
+        self.ready.push_back(Item::Row(row));
+    }
+
     fn unfinished(&self) -> Option<(Kind, String)> {
-        if !self.finished {
+        if !self.is_finished {
             return Some((Kind::NoFinish, "the trace is cut short: it has no finish".into()));
         }
-        let (tag, oldest) = self.tags.iter().min_by_key(|(tag, it)| (it.position, **tag))?;
-        Some(match oldest.position {
-            Some(_) => (Kind::OpenTag, format!("tag {tag} is still open at the end of the run")),
-            None => (Kind::Stale, format!("stale or stray data: no step has tag {tag}")),
-        })
+        if let Some(tag) = self.ledger.oldest().map(|id| self.ledger[id].tag) {
+            return Some((Kind::OpenTag, format!("tag {tag} is still open at the end of the run")));
+        }
+        self.ledger.unstepped().first().map(|&id| self.stale(id))
+    }
+
+    fn stale(&self, id: EntryId) -> (Kind, String) {
+        let (what, tag) = (self.ledger[id].first_delivery(), self.ledger[id].tag);
+        (Kind::Stale, format!("stale or stray data: {what} came, and no step has tag {tag}"))
+    }
+
+    fn fail_stale(&mut self, stale: Option<EntryId>) {
+        if let Some(id) = stale {
+            self.failure = self.failure.take().or_else(|| Some(self.stale(id)));
+            self.ledger.release(id);
+        }
     }
 
     fn apply(&mut self, event: Event) -> Result<()> {
@@ -102,84 +128,58 @@ impl Events {
             Event::Fail { kind, message } => {
                 self.failure.get_or_insert((kind, message));
             }
-            _ if self.finished => return Err(Error::usage("the trace goes on after its finish")),
-            Event::Finish {} => self.finished = true,
-            Event::Setup(setup) => self.push(setup.size(), None, Item::Setup(setup)),
-            Event::Step(step) => self.step(&step)?,
-            Event::Value { tag, .. } | Event::Data { tag, .. } => {
-                let size = if let Event::Data { data, .. } = &event { data.bytes.len() } else { 0 };
-                let tag = self.tags.entry(tag.0).or_default();
-                (tag.held, self.held) = (tag.held + size, self.held + size);
-                event.report_to(&mut tag.effects)?;
+            _ if self.is_finished => {
+                return Err(Error::usage("the trace goes on after its finish"));
             }
-            Event::Complete { tag } => self.complete(tag.0)?,
+            Event::Finish {} => self.is_finished = true,
+            Event::Setup(setup) => {
+                self.ledger.admit_change(setup.size())?;
+                self.setups.push_back((self.ledger.steps(), setup));
+            }
+            Event::Step(step) => {
+                let instruction = step.instruction(self.reader.header.isa)?;
+                let id = self.ledger.step(step.tag.0, Some(step.pc.0), step.cycle)?;
+                *self.ledger.work_mut(id) = Some((instruction, self.reader.lines.number()));
+                if let Some((oldest, when)) = self.ledger.overdue() {
+                    let tag = self.ledger[oldest].tag;
+                    return Err(Error::limit(format_args!("tag {tag} is still open {when}")));
+                }
+            }
+            Event::Value { tag, field, value: Hex(value), unknown } => {
+                let bits = Bits { value, unknown: unknown.unwrap_or_default().0 };
+                let stale = self.ledger.report(tag.0, field, bits)?;
+                self.fail_stale(stale);
+            }
+            Event::Data { tag, channel, data } => {
+                let stale = self.ledger.report_data(tag.0, channel, data.run())?;
+                self.fail_stale(stale);
+            }
+            Event::Complete { tag } => self.ledger.complete(tag.0).map(drop)?,
             Event::Cancel { tag } => self.cancel(tag.0),
-            Event::Reset {} => {
-                Vec::from_iter(self.tags.keys().copied()).into_iter().for_each(|tag| self.cut(tag));
-                self.push(0, None, Item::Reset);
+            Event::Reset {} => self.reset(),
+        }
+        Ok(())
+    }
+
+    /// A cancel that a live run would refuse fails the trace. It is carried out all the same, so
+    /// that the rest can be compared.
+    fn cancel(&mut self, tag: u64) {
+        let Some(id) = self.ledger.find(tag) else { return };
+        if let Err(refusal) = self.ledger.allow_cancel(id, false) {
+            self.failure.get_or_insert((Kind::Usage, refusal.to_string()));
+        }
+        self.ledger.cancel(id, &mut self.judge);
+    }
+
+    fn reset(&mut self) {
+        for id in Vec::from_iter(self.ledger.in_order()) {
+            self.pass_on(id);
+            if self.ledger[id].is_complete {
+                self.ledger.retire(id);
             }
         }
-        let excess = if self.tags.len() > MAX_OPEN_TAGS {
-            "more than 4096 tags are open"
-        } else if self.queue.len() > MAX_WAITING {
-            "a tag is still open after 262144 younger steps"
-        } else if self.held > MAX_HELD_BYTES {
-            "open tags hold over 256 MiB of data"
-        } else {
-            return Ok(());
-        };
-        Err(Error::limit(excess))
-    }
-
-    fn push(&mut self, held: usize, open: Option<u64>, item: Item) {
-        self.held += held;
-        self.queue.push_back(Entry { item: Some(item), open, held });
-    }
-
-    fn step(&mut self, step: &Retired) -> Result<()> {
-        let (instruction, tag) = (step.instruction(self.reader.header.isa)?, step.tag.0);
-        let position = self.front + self.queue.len();
-        if self.tags.entry(tag).or_default().position.replace(position).is_some() {
-            return Err(Error::usage(format_args!("tag {tag} is still open from an earlier step")));
-        }
-        self.steps += 1;
-        let record = Record { tag: Some(tag), ..Record::new(Some(instruction), self.observed) };
-        let (line, body) = (self.reader.lines.number(), Body::Record(record.into()));
-        let row = Row { number: self.steps, line, pc: step.pc.0, cycle: Some(step.cycle), body };
-        self.push(0, Some(tag), Item::Row(row));
-        Ok(())
-    }
-
-    fn complete(&mut self, tag: u64) -> Result<()> {
-        let Some(Tag { effects, held, position: Some(position) }) = self.tags.remove(&tag) else {
-            return Err(Error::usage(format_args!("tag {tag} has no step to complete")));
-        };
-        let entry = &mut self.queue[position - self.front];
-        (entry.open, entry.held) = (None, held);
-        if let Some(Item::Row(Row { body: Body::Record(record), .. })) = &mut entry.item {
-            record.effects = effects;
-        }
-        Ok(())
-    }
-
-    /// Drops an open tag, and its step if it has one.
-    fn cut(&mut self, tag: u64) {
-        let Some(Tag { held, position, .. }) = self.tags.remove(&tag) else { return };
-        (self.held, self.cancelled) = (self.held - held, self.cancelled + 1);
-        if let Some(position) = position {
-            self.queue[position - self.front] = Entry::default();
-        }
-    }
-
-    /// A cancelled step takes every younger step with it.
-    fn cancel(&mut self, tag: u64) {
-        let Some(first) = self.tags.get(&tag).and_then(|tag| tag.position) else {
-            return self.cut(tag);
-        };
-        for index in first - self.front..self.queue.len() {
-            let entry = &mut self.queue[index];
-            entry.item.take_if(|item| matches!(item, Item::Row(_)));
-            entry.open.into_iter().for_each(|tag| self.cut(tag));
-        }
+        self.ledger.reset(|_| true);
+        self.pass_on_setups(None);
+        self.ready.push_back(Item::Reset);
     }
 }

@@ -1,8 +1,8 @@
 //! Puts a ruling on two rows, or a gap between two traces, into words.
 
 use super::Diff;
-use super::judge::Ruling;
 use super::output::{Found, KeyDifference};
+use super::pairing::Ruling;
 use super::row::{Body, Row};
 use super::side::{Side, WINDOW_ROWS};
 use tilecosim::base::text::{plural, quoted};
@@ -35,10 +35,11 @@ pub(super) fn gap_message((missing, extra): (u64, u64)) -> String {
 }
 
 impl Diff {
-    /// The first rows ahead differ. The judge has just ruled on them.
+    /// The first rows ahead differ. They have just been compared.
     pub(super) fn differing(&self, ruling: &Ruling) -> Found {
-        let (isa, ours, theirs) = (self.judge.isa, &self.expected.ahead[0], &self.actual.ahead[0]);
-        let effects = ours.record().map_or(&self.judge.scratch[0], |record| &record.effects);
+        let (isa, ours, theirs) =
+            (self.pairing.isa, &self.expected.ahead[0], &self.actual.ahead[0]);
+        let effects = ours.record().map_or(&self.pairing.scratch[0], |record| &record.effects);
         let key = |index: usize| {
             let [expected, actual] = [ours.commit()?, theirs.commit()?].map(|it| it.value(index));
             let (expected, actual) = (expected.to_string(), actual.to_string());
@@ -70,7 +71,7 @@ impl Diff {
         }
         let mut found = self.placed(mismatch);
         found.keys = indices(ruling.keys).filter_map(key).collect();
-        if !self.judge.same_place(ours, theirs) {
+        if !self.pairing.same_place(ours, theirs) {
             found.actual_has = vec![theirs.listed(isa)];
         }
         found
@@ -83,7 +84,8 @@ impl Diff {
             0 => (Kind::ExtraRow, &self.actual, extra),
             _ => (Kind::MissingRow, &self.expected, missing),
         };
-        let (isa, first, message) = (self.judge.isa, &side.ahead[0], gap_message((missing, extra)));
+        let (isa, first, message) =
+            (self.pairing.isa, &side.ahead[0], gap_message((missing, extra)));
         let mut found = self.placed(Mismatch::new(isa, kind, first.site(), message));
         found.mismatch.operation = first.operation(isa).map(Into::into);
         found.mismatch.block = self.lines(side, count);
@@ -111,16 +113,16 @@ impl Diff {
 
     fn lines(&self, side: &Side, count: u64) -> Vec<Line> {
         let rows = side.ahead.iter().take(GAP_LINES.min(count as usize));
-        rows.map(|row| row.listed(self.judge.isa)).collect()
+        rows.map(|row| row.listed(self.pairing.isa)).collect()
     }
 
     /// A mismatch at the first rows ahead, with the rows before them.
     pub(super) fn placed(&self, mut mismatch: Mismatch) -> Found {
-        mismatch.history = self.history.iter().map(|row| row.listed(self.judge.isa)).collect();
-        mismatch.test.clone_from(&self.summary.test);
+        mismatch.history = self.history.iter().map(|row| row.listed(self.pairing.isa)).collect();
+        mismatch.test.clone_from(&self.run.test);
         let [expected_at, actual_at] = [&self.expected, &self.actual]
             .map(|side| side.ahead.front().map(|row| format!("{}:{}", side.name(), row.line)));
-        let (keys, actual_has, is_first) = (Vec::new(), Vec::new(), self.summary.mismatches == 0);
+        let (keys, actual_has, is_first) = (Vec::new(), Vec::new(), self.judge.mismatches() == 0);
         Found { mismatch, expected_at, actual_at, keys, actual_has, hint: None, is_first }
     }
 }

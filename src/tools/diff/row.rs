@@ -4,6 +4,7 @@ use tilecosim::Isa;
 use tilecosim::base::text::Hex;
 use tilecosim::check::{Effect, Line, Observed, Site};
 use tilecosim::data::record::{Effects, Instruction, Operation};
+use tilecosim::explain::Case;
 use tilecosim::formats::linxcore::Commit;
 
 pub struct Row {
@@ -32,12 +33,51 @@ pub struct Record {
     pub hides_pushes: bool,
     /// The rest of the tile block that it opens.
     pub block: Vec<(u64, Instruction)>,
+    pub modelled: Option<Modelled>,
+}
+
+/// What the model made of a row, going on from the earlier values of the same trace.
+pub struct Modelled {
+    pub effects: Effects,
+    /// The trace has had no unexcused difference from the model, so `effects` can stand for it.
+    pub is_in_step: bool,
+    /// The row has X or Z in bits that the ISA defines.
+    pub has_unknown_bits: bool,
+    /// A hash of the trace's set-up so far.
+    pub setups: u64,
+    /// The instruction alone, if it differs from the model and a waiver needs its causes.
+    pub case: Option<Box<Case>>,
 }
 
 impl Record {
     pub fn new(instruction: Option<Instruction>, shows: Observed) -> Self {
         let (effects, block) = Default::default();
-        Self { instruction, tag: None, effects, shows, hides_pushes: false, block }
+        Self { instruction, tag: None, effects, shows, hides_pushes: false, block, modelled: None }
+    }
+
+    /// Leaves out some kinds of effect.
+    pub fn ignore(&mut self, ignored: Observed) {
+        for &effect in Effect::ALL.iter().filter(|&&effect| ignored.has(effect)) {
+            remove(&mut self.effects, effect);
+            self.shows = self.shows.with(effect, false);
+        }
+    }
+
+    /// Makes this row of the expected trace hold what `actual` should give, where its own values
+    /// cannot say: the traces have taken different values from an excused difference or from volatile
+    /// data, or it has X. Both must have the same set-up and have followed the model until here.
+    pub fn follow(&mut self, actual: &Self, ignored: Observed) {
+        let (Some(ours), Some(theirs)) = (&self.modelled, &actual.modelled) else { return };
+        if ours.is_in_step
+            && theirs.is_in_step
+            && ours.setups == theirs.setups
+            && self.instruction == actual.instruction
+            && (ours.has_unknown_bits || !same_results(&ours.effects, &theirs.effects))
+        {
+            self.effects = theirs.effects.clone();
+            self.shows = Observed::of(Effect::ALL);
+            self.ignore(ignored);
+        }
     }
 }
 
@@ -55,6 +95,10 @@ pub fn amount(effects: &Effects, effect: Effect) -> u64 {
         Effect::Store => effects.stores.len(),
         Effect::Tile => runs.map(|run| run.bytes.len()).sum(),
     }) as u64
+}
+
+fn same_results(first: &Effects, second: &Effects) -> bool {
+    first.fields().eq(second.fields()) && first.data().eq(second.data())
 }
 
 pub fn remove(effects: &mut Effects, effect: Effect) {

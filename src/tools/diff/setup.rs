@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 
 use super::Diff;
 use super::events::Events;
-use super::judge::Judge;
 use super::output::{Outcome, Trace};
-use super::shadow::Shadow;
+use super::pairing::Pairing;
+use super::shadow::{Role, Shadow};
 use super::side::{Rows, Side};
 use tilecosim::base::text::{number, quoted, same_name};
 use tilecosim::check::{Effect, Observed};
-use tilecosim::cosim::{self, Summary, Verdict};
+use tilecosim::cosim::{self, Summary};
 use tilecosim::formats::linxcore::Source;
 use tilecosim::formats::linxcore::keys::{self, Key, KeySet, Keys, set};
 use tilecosim::{Error, Result};
@@ -76,15 +76,15 @@ impl Diff {
         let (isa, mut keys) = (run.settings.isa, Keys::default());
         let own = sources.iter().filter_map(Source::header).count();
         let (ignored, effects) = options.ignored(&mut keys, own > 0)?;
-        let rows = |source: Source, has_shadow: bool| match source {
+        let rows = |source: Source, role: Role| match source {
             Source::Own(reader) if reader.header.isa != isa => {
                 let message = format!("it was recorded for {}, not {isa}", reader.header.isa);
                 Err(Error::usage(message).at(reader.lines.name()))
             }
             Source::Own(reader) => {
-                let observed = cosim::Options::recorded_in(&reader.header)?.observe;
-                let shadow = has_shadow.then(|| Shadow::new(&run.settings).into());
-                Ok(Rows::Own(Events::new(reader, observed).into(), shadow))
+                let recorded = cosim::Options::recorded_in(&reader.header)?;
+                let shadow = (own == 2).then(|| Shadow::new(role, run).into());
+                Ok(Rows::Own(Events::new(reader, &recorded).into(), shadow))
             }
             Source::Rows(mut reader) => {
                 reader.drops_duplicate_headers = options.drop_duplicate_headers;
@@ -92,19 +92,31 @@ impl Diff {
             }
         };
         let ([expected, actual], tolerances) = (sources, run.settings.tolerances);
+        let max_errors = if options.limit == 0 { u64::MAX } else { options.limit };
+        // Only one of our own traces says which kinds of effect its bench observes.
+        let recorded = actual.header().map(cosim::Options::recorded_in).transpose()?;
+        let observe = recorded.map_or(Observed::of(&[]), |recorded| recorded.observe);
         let scratch = Default::default();
         Ok(Self {
             options: options.clone(),
-            expected: Side::new(rows(expected, own == 2)?, isa, effects, options),
-            actual: Side::new(rows(actual, false)?, isa, effects, options),
-            judge: Judge { isa, tolerances, ignored: effects, skipped: 0, mixed: None, scratch },
-            waivers: run.waivers.clone(),
+            expected: Side::new(rows(expected, Role::Expected)?, isa, effects, options),
+            actual: Side::new(rows(actual, Role::Actual)?, isa, effects, options),
+            pairing: Pairing {
+                isa,
+                tolerances,
+                ignored: effects,
+                skipped: 0,
+                mixed: None,
+                scratch,
+            },
+            judge: cosim::Options { max_errors, observe, ..run.clone() }.judge(),
+            run: run.clone(),
             keys,
             ignored,
-            compared: 0,
+            has_compared_keys: false,
             unmatched: [0; 2],
             history: VecDeque::new(),
-            summary: Summary::new(run),
+            steps: 0,
         })
     }
 
@@ -116,7 +128,7 @@ impl Diff {
             (seen.contains(&None), seen.map(|seen| seen.unwrap_or(keys::BASE)));
         let any = seen.iter().flatten().fold(0, |any, seen| any | seen);
         let mut skipped = self.keys.bookkeeping | self.ignored;
-        if self.judge.mixed.is_some() {
+        if self.pairing.mixed.is_some() {
             skipped |= offered[0] & offered[1] & keys::SOURCE_FLAGS;
         }
         let [expected, actual] = [0, 1].map(|index| {
@@ -132,7 +144,7 @@ impl Diff {
             }
         });
         let mut keys_ignored = self.keys.names(any & skipped);
-        let effects = Effect::ALL.iter().filter(|&&it| has_own && self.judge.ignored.has(it));
+        let effects = Effect::ALL.iter().filter(|&&it| has_own && self.pairing.ignored.has(it));
         let effects = effects.map(|effect| effect.name().to_owned());
         keys_ignored.extend(Vec::from_iter(effects.filter(|name| !keys_ignored.contains(name))));
         Outcome {
@@ -144,21 +156,23 @@ impl Diff {
         }
     }
 
-    fn final_summary(&self, seen: KeySet) -> Summary {
-        let mut summary = self.summary.clone();
-        summary.verdict = if summary.mismatches == 0 { Verdict::Pass } else { Verdict::Fail };
-        summary.waivers = self.waivers.uses();
+    /// The result so far.
+    pub fn summary(&self, is_finished: bool) -> Summary {
+        let mut summary = Summary::of(&self.run, &self.judge, is_finished);
+        summary.steps = self.steps;
         if let Rows::Own(events, _) = &self.actual.rows {
-            summary.cancelled = events.cancelled;
+            summary.cancelled = events.cancelled();
+            summary.warnings.extend_from_slice(events.warnings());
         }
+        summary
+    }
+
+    fn final_summary(&self, seen: KeySet) -> Summary {
+        let mut summary = self.summary(true);
         let warnings = &mut summary.warnings;
         if let Rows::Own(_, Some(shadow)) = &self.expected.rows {
             let lead = "shapes and don't-cares are unknown from where the model stopped";
             warnings.extend(shadow.trouble.iter().map(|trouble| format!("{lead}: {trouble}")));
-        }
-        let ran_out = self.expected.ended && !self.expected.stopped;
-        if let Some(pc) = self.options.stop_pc.filter(|_| ran_out) {
-            warnings.push(format!("the expected trace never reaches --stop-pc {pc:#x}"));
         }
         let names = self.keys.names(seen);
         for name in &self.options.ignore {

@@ -1,31 +1,59 @@
-//! Runs the model beside the expected trace, for what a trace does not hold: the shapes and types
-//! of its data, its operands, and which bits are don't-cares. Every value stays the trace's own.
+//! Runs the model beside one of our traces, for what a trace does not hold: the shapes and types of
+//! its data, its operands, which bits are don't-cares, and what follows from an excused difference.
+//! The model goes on from the trace's values, by the rules of a live run.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
 
+use rustc_hash::FxHasher;
+
+use super::dont_cares::add_dont_cares;
 use super::events::Item;
-use super::row::{Record, Row};
-use tilecosim::check::{self, Counts, Effect, Observed, Rules, State, overlay, pair_regs};
-use tilecosim::data::record::{Effects, Step, TileWrite};
-use tilecosim::data::tile::Tile;
-use tilecosim::data::{Spans, all_zero};
+use super::row::{Modelled, Record, Row};
+use tilecosim::check::{Detail, Difference, Effect, Judge, Kind, Observed, State};
+use tilecosim::cosim::{Adoption, Options};
+use tilecosim::data::record::{Effects, Instruction, Setup, Step};
+use tilecosim::explain::{self, Capsule};
 use tilecosim::settings::Settings;
-use tilecosim::target::{self, Model};
+use tilecosim::target::{self, Input, Model};
 use tilecosim::{Error, Result};
 
 /// The most rows that wait for a tile block to be committed.
 const MAX_BLOCK_ROWS: usize = 1024;
 const MAX_MEMORY_BYTES: u64 = 4 << 30;
 
+/// Which of the two traces a shadow follows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Expected,
+    Actual,
+}
+
+/// An instruction that the model has run, or a tile block as far as it has got.
+struct Executed {
+    /// Its index among the waiting rows. A step that a reset cut off has none.
+    row: Option<usize>,
+    effects: Effects,
+    status_before: u64,
+    /// The model before it and the inputs since, if a waiver needs its causes.
+    replay: Option<(Model, Vec<Input>)>,
+}
+
 pub struct Shadow {
+    role: Role,
     model: Model,
     settings: Settings,
+    judge: Judge,
     rows: VecDeque<Row>,
-    /// The open tile block: the index of its BSTART among `rows`, and that word's own effects.
-    open: Option<(usize, Effects)>,
+    open_block: Option<Executed>,
     /// Why the model stopped, if it did. From then on the traces are compared as they are.
     pub trouble: Option<Error>,
+    /// A value that the model had to take from the trace, which lacks it.
+    pub failure: Option<(Kind, String)>,
+    /// Every row so far has agreed with the model, or was excused.
+    is_in_step: bool,
+    /// A hash of the set-up so far.
+    setups: FxHasher,
     last_status: u64,
 }
 
@@ -33,36 +61,52 @@ fn record(row: &mut Row) -> &mut Record {
     row.record_mut().expect("our own traces give records")
 }
 
+/// Whether all that is wrong is X or Z.
+fn is_unknown(difference: &Difference) -> bool {
+    match (&difference.detail, difference.values()) {
+        (Detail::Data { image, .. }, _) => image.errors().all(|(_, it)| it.state == State::Unknown),
+        (_, Some((expected, actual))) => State::of(expected, actual, 64) == State::Unknown,
+        _ => false,
+    }
+}
+
 impl Shadow {
-    pub fn new(settings: &Settings) -> Self {
-        let (model, settings) = (Model::new(settings), settings.clone());
-        Self { model, settings, rows: VecDeque::new(), open: None, trouble: None, last_status: 0 }
+    /// `run` gives the settings and the waivers.
+    pub fn new(role: Role, run: &Options) -> Self {
+        Self {
+            role,
+            model: Model::new(&run.settings),
+            settings: run.settings.clone(),
+            judge: run.judge(),
+            rows: VecDeque::new(),
+            open_block: None,
+            trouble: None,
+            failure: None,
+            is_in_step: true,
+            setups: FxHasher::default(),
+            last_status: 0,
+        }
     }
 
     /// The oldest row that waits for nothing more.
     pub fn pop(&mut self, at_end: bool) -> Option<Row> {
         if at_end || self.rows.len() > MAX_BLOCK_ROWS {
-            self.open = None;
+            self.open_block = None;
         }
-        if let Some((index, _)) = &mut self.open {
+        if let Some(Executed { row: Some(index), .. }) = &mut self.open_block {
             *index = index.checked_sub(1)?;
         }
         self.rows.pop_front()
     }
 
     pub fn push(&mut self, item: Item) {
-        let mut step = Step { detailed: true, ..Step::default() };
         let fed = match item {
-            Item::Row(row) => {
-                self.rows.push_back(row);
-                self.step(&mut step)
-            }
+            Item::Row(row) => self.push_row(row),
             _ if self.trouble.is_some() => Ok(()),
-            Item::Setup(setup) => {
-                self.model.set_up(&setup, &mut step).map(|()| self.end_block(&mut step, 0))
-            }
+            Item::CutOff { pc, instruction } => self.step(pc, instruction, None),
+            Item::Setup(setup) => self.set_up(setup),
             Item::Reset => {
-                self.open = None;
+                self.open_block = None;
                 self.model.reset(&self.settings);
                 Ok(())
             }
@@ -70,140 +114,157 @@ impl Shadow {
         let is_full = self.model.machine.memory().footprint_bytes() > MAX_MEMORY_BYTES;
         let full = is_full.then(|| Error::limit("its memory passes 4 GiB"));
         if let Some(error) = fed.err().or(full) {
-            (self.open, self.model) = (None, Model::new(&self.settings));
+            self.open_block = None;
+            self.model = Model::new(&self.settings);
             self.trouble = Some(error);
         }
     }
 
-    /// Runs the newest row.
-    fn step(&mut self, step: &mut Step) -> Result<()> {
-        let newest = self.rows.len() - 1;
-        let (pc, number) = (self.rows[newest].pc, self.rows[newest].number);
-        let Record { instruction, effects, .. } = record(&mut self.rows[newest]);
+    fn push_row(&mut self, mut row: Row) -> Result<()> {
+        let Record { instruction, effects, .. } = record(&mut row);
         if let Some(status) = effects.status {
             effects.status_changed = self.last_status != status.value;
             self.last_status = status.value;
         }
-        let Some(instruction) = instruction.as_ref().filter(|_| self.trouble.is_none()) else {
-            return Ok(());
-        };
-        let ran = self.model.step(pc, instruction, step);
-        ran.map_err(|error| error.at(format_args!("step {number}")))?;
-        // A word that ends a block by opening the next one is no part of it.
-        self.end_block(step, step.opened_block.into());
-        let own = std::mem::take(&mut step.own);
-        match step.opened_block {
-            true => self.open = Some((newest, own)),
-            false => self.annotate(newest, own),
+        let instruction = instruction.clone().filter(|_| self.trouble.is_none());
+        let (pc, number, index) = (row.pc, row.number, self.rows.len());
+        self.rows.push_back(row);
+        let ran = instruction.map_or(Ok(()), |it| self.step(pc, it, Some(index)));
+        ran.map_err(|error| error.at(format_args!("step {number}")))
+    }
+
+    fn set_up(&mut self, setup: Setup) -> Result<()> {
+        // Writers differ in how they cut up a program, and in whether they repeat its entry.
+        match &setup {
+            Setup::Code { .. } | Setup::Pc(_) => {}
+            Setup::Memory(data) => (data.bytes.iter().zip(0..)).for_each(|(byte, offset)| {
+                (data.at.0.wrapping_add(offset), byte).hash(&mut self.setups)
+            }),
+            other => format!("{other:?}").hash(&mut self.setups),
+        }
+        self.feed(&Input::Setup(Box::new(setup))).map(drop)
+    }
+
+    fn step(&mut self, pc: u64, instruction: Instruction, row: Option<usize>) -> Result<()> {
+        self.is_in_step &= !self.model.pc_is_set || self.model.machine.pc() == pc;
+        let input = Input::Step { number: 0, tag: 0, pc, instruction };
+        let before = self.judge.waivers().need_causes().then(|| self.model.fork());
+        let status_before = self.model.machine.status();
+        let step = self.feed(&input)?;
+        let replay = before.map(|before| (before, vec![input]));
+        let executed = Executed { row, effects: step.own, status_before, replay };
+        if step.opened_block {
+            self.open_block = Some(executed);
+        } else {
+            self.settle(executed, false);
         }
         Ok(())
     }
 
-    fn end_block(&mut self, step: &mut Step, rows_after: usize) {
-        let Some((index, mut own)) = self.open.take_if(|_| step.ended_block) else { return };
-        target::take_block(&mut own, std::mem::take(&mut step.block));
-        let rest = self.rows.range(index + 1..self.rows.len() - rows_after);
-        let block = rest.filter_map(|row| Some((row.pc, row.instruction(self.settings.isa)?)));
-        record(&mut self.rows[index]).block = block.collect();
-        self.annotate(index, own);
+    /// Feeds the model, and settles the tile block that this commits.
+    fn feed(&mut self, input: &Input) -> Result<Step> {
+        let mut step = Step { detailed: true, ..Step::default() };
+        let status_before = self.model.machine.status();
+        self.model.feed(input, &mut step)?;
+        if let Some(Executed { replay: Some((_, inputs)), .. }) = &mut self.open_block {
+            inputs.push(input.clone());
+        }
+        let Some(mut block) = self.open_block.take_if(|_| step.ended_block) else {
+            return Ok(step);
+        };
+        target::take_block(&mut block.effects, std::mem::take(&mut step.block));
+        block.status_before = status_before;
+        if let Some(index) = block.row {
+            // A word that ends a block by opening the next one is no part of it.
+            let length = (self.rows.len() - index - 1).saturating_sub(step.opened_block.into());
+            let rest = self.rows.range(index + 1..).take(length);
+            let words = rest.filter_map(|row| Some((row.pc, row.instruction(self.settings.isa)?)));
+            record(&mut self.rows[index]).block = words.collect();
+        }
+        self.settle(block, true);
+        // The word that committed the block ran before the block's flags were adopted.
+        if let Some(status) = &mut step.own.status {
+            status.value = self.model.machine.status();
+        }
+        Ok(step)
     }
 
-    /// Makes the model go on from a row's values, and adds what the model knows to the row.
-    fn annotate(&mut self, index: usize, modelled: Effects) {
-        let Record { effects, shows, .. } = record(&mut self.rows[index]);
-        let rules = Rules { observed: Observed::of(&[]), tolerances: self.settings.tolerances };
-        let found = check::compare(&modelled, effects, &rules, &mut Counts::default());
+    /// Judges a row as a live run would, and makes the model go on from its values.
+    fn settle(&mut self, executed: Executed, is_block: bool) {
+        let Executed { row: Some(index), effects, status_before, replay } = executed else {
+            return;
+        };
+        let step = Step { own: effects, opened_block: is_block, ..Step::default() };
+        let (site, pc, isa) = (self.rows[index].site(), self.rows[index].pc, self.settings.isa);
+        let (record, modelled) = (record(&mut self.rows[index]), &step.own);
+        let (actual, observed) = (&record.effects, record.shows);
 
-        let machine = &mut self.model.machine;
-        for (_, wanted, given) in pair_regs(&modelled.regs, &effects.regs) {
-            if let Some((wanted, given)) = wanted.zip(given).filter(|(a, b)| a.bits != b.bits) {
-                machine.set_reg(wanted.home, given.bits.value).ok();
+        self.judge.observe(observed);
+        let mut found = self.judge.compare(pc, modelled, actual);
+        let is_exact = found.differences.is_empty();
+        let case = replay.filter(|_| !is_exact && Capsule::can_hold(modelled, actual));
+        let case = case.and_then(|(before, inputs)| {
+            let (settings, waivers) = (&self.settings, self.judge.waivers());
+            Capsule::capture(settings, observed, waivers, before, &inputs, &step, actual).0
+        });
+        let case = case.map(|(_, case)| Box::new(case));
+        self.judge.waive(pc, modelled.operation, &mut found.differences, |left| match &case {
+            Some(case) => case.causes(left),
+            None => explain::visible_causes(isa, pc, modelled, left),
+        });
+        if !is_exact || found.tolerated || self.model.takes_from_dut(modelled) {
+            let failed = Observed::of(&[]);
+            let adoption = Adoption { expected: modelled, actual, observed, failed, status_before };
+            let before = || unreachable!("only a write that failed the run is undone");
+            for patch in adoption.patches(&self.model, site, &mut self.judge, before) {
+                // A stray write may name a register that does not exist.
+                self.model.set_up(&patch, &mut Step::default()).ok();
             }
         }
-        // A bench may give the status only when it changes, or leave it to the flags.
-        let gives_status = shows.has(Effect::Status) && !shows.has(Effect::Flags);
-        if let Some(status) = effects.status {
-            let departs = State::of(modelled.status, Some(status), 64).is_error();
-            effects.status_changed = modelled.status_changed || departs;
-            if departs {
-                machine.set_status(status.value);
-            }
-        } else if gives_status && !modelled.status_changed {
-            effects.status = modelled.status;
+        let was_in_step = self.is_in_step;
+        self.is_in_step &= found.differences.iter().all(is_unknown);
+        let of_register = Judge::undefined_register(isa, modelled, actual).map(|it| (site, it));
+        let of_data = self.judge.take_undefined_data().map(|(site, it)| (site, it.to_owned()));
+        if let Some((site, message)) = of_register.or(of_data).filter(|_| self.is_in_step) {
+            let message = format!("step {}: {message}", site.step.unwrap_or(0));
+            self.failure.get_or_insert((Kind::Undefined, message));
         }
-        // Where the model has none either, having none is no gap in the trace.
-        *shows = shows
-            .with(Effect::Status, gives_status && effects.flags.is_none())
-            .with(Effect::Load, shows.has(Effect::Load) || modelled.loads.is_empty())
-            .with(Effect::Flags, shows.has(Effect::Flags) || modelled.flags.is_none());
 
-        add_dont_cares(&modelled, effects);
-        (effects.operation, effects.grid) = (modelled.operation, modelled.grid);
-        effects.control_read = modelled.control_read;
-        // The model's operands are the trace's only if it gets the trace's results from them.
-        if found.differences.is_empty() {
-            effects.operands = modelled.operands;
+        if self.role == Role::Expected {
+            annotate(record, modelled, is_exact);
         }
+        record.modelled = Some(Modelled {
+            effects: step.own,
+            is_in_step: if self.role == Role::Expected { self.is_in_step } else { was_in_step },
+            has_unknown_bits: found.differences.iter().any(is_unknown),
+            setups: self.setups.finish(),
+            case,
+        });
     }
 }
 
-fn add_dont_cares(modelled: &Effects, effects: &mut Effects) {
-    let traps = modelled.trap.as_ref().zip(effects.trap.as_mut());
-    let values = [
-        modelled.next_pc.zip(effects.next_pc.as_mut()),
-        modelled.flags.zip(effects.flags.as_mut()),
-        modelled.status.zip(effects.status.as_mut()),
-        traps.map(|(wanted, given)| (wanted.argument, &mut given.argument)),
-    ];
-    values.into_iter().flatten().for_each(|(wanted, given)| given.unknown |= wanted.unknown);
-    for (wanted, given) in modelled.regs.iter().zip(&mut effects.regs) {
-        given.bits.unknown |= if wanted.reg == given.reg { wanted.bits.unknown } else { 0 };
+/// Adds what the model knows to a row of the expected trace. `is_exact`: it gives the same values.
+fn annotate(Record { effects, shows, .. }: &mut Record, modelled: &Effects, is_exact: bool) {
+    // A bench may give the status only when it changes, or leave it to the flags.
+    let gives_status = shows.has(Effect::Status) && !shows.has(Effect::Flags);
+    if let Some(status) = effects.status {
+        let departs = State::of(modelled.status, Some(status), 64).is_error();
+        effects.status_changed = modelled.status_changed || departs;
+    } else if gives_status && !modelled.status_changed {
+        effects.status = modelled.status;
     }
-    for (wanted, given) in modelled.tiles.iter().zip(&mut effects.tiles) {
-        if let TileWrite::Whole { name, tile } = wanted
-            && let Some(tile) = shaped(tile, given)
-        {
-            *given = TileWrite::Whole { name: name.clone(), tile: Arc::new(tile) };
-        }
-    }
-    let accesses = [(&modelled.stores, &mut effects.stores), (&modelled.loads, &mut effects.loads)];
-    for (wanted, given) in accesses {
-        if !given.is_empty() && wanted.runs().any(|run| !all_zero(run.unknown)) {
-            *given = masked(wanted, given);
-        }
-    }
-}
+    // Where the model has none either, having none is no gap in the trace.
+    *shows = shows
+        .with(Effect::Status, gives_status && effects.flags.is_none())
+        .with(Effect::Load, shows.has(Effect::Load) || modelled.loads.is_empty())
+        .with(Effect::Flags, shows.has(Effect::Flags) || modelled.flags.is_none());
 
-/// The trace's bytes with the model's shape and don't-cares, if they are that tile's bytes.
-fn shaped(modelled: &Tile, given: &TileWrite) -> Option<Tile> {
-    let size = modelled.bytes.len();
-    let mut tile = Tile { shape: modelled.shape, bytes: vec![0; size], unknown: vec![0; size] };
-    let mut absent = vec![0xff_u8; size];
-    for run in given.runs() {
-        let range = tile.range(run.at, run.bytes.len()).ok()?;
-        tile.bytes[range.clone()].copy_from_slice(run.bytes);
-        tile.unknown[range.clone()][..run.unknown.len()].copy_from_slice(run.unknown);
-        absent[range].fill(0);
+    add_dont_cares(modelled, effects);
+    effects.operation = modelled.operation;
+    effects.grid = modelled.grid;
+    effects.control_read = modelled.control_read;
+    // The model's operands are the trace's only if it gets the trace's results from them.
+    if is_exact {
+        effects.operands.clone_from(&modelled.operands);
     }
-    let masks = tile.unknown.iter_mut().zip(&mut absent).zip(&modelled.unknown);
-    for ((unknown, absent), dont_care) in masks {
-        (*unknown, *absent) = (*unknown | dont_care, *absent & !dont_care);
-    }
-    if all_zero(&tile.unknown) {
-        tile.unknown = Vec::new();
-    }
-    all_zero(&absent).then_some(tile)
-}
-
-/// The trace's accesses with the model's don't-cares, which a DUT may deliver or not.
-fn masked(modelled: &Spans, given: &Spans) -> Spans {
-    let mut spans = Spans::default();
-    for byte in overlay(modelled.runs(), given.runs()) {
-        match (byte.actual, byte.expected.map_or(0, |(_, dont_care)| dont_care)) {
-            (Some((value, unknown)), mask) => spans.push(byte.at, &[value], &[unknown | mask]),
-            (None, 0xff) => spans.push(byte.at, &[0], &[0xff]),
-            (None, _) => {}
-        }
-    }
-    spans
 }

@@ -16,7 +16,7 @@ pub const WINDOW_ROWS: usize = 1024;
 const WINDOW_BYTES: u64 = 64 << 20;
 
 pub enum Rows {
-    /// Ours, with the model beside it if it is the expected one of two.
+    /// Ours, with the model beside it if the other is ours too.
     Own(Box<Events>, Option<Box<Shadow>>),
     /// LinxCore's, row by row, against another such trace.
     Keys(Reader),
@@ -70,18 +70,35 @@ impl Side {
                 }
                 Ok(Some(mut row)) => {
                     if let Some(record) = row.record_mut() {
-                        for &effect in Effect::ALL.iter().filter(|&&it| self.ignored.has(it)) {
-                            row::remove(&mut record.effects, effect);
-                            record.shows = record.shows.with(effect, false);
-                        }
+                        record.ignore(self.ignored);
                     }
-                    (self.start_pc, self.stopped) = (None, self.stop_pc == Some(row.pc));
+                    self.start_pc = None;
+                    self.stopped = self.stop_pc == Some(row.pc);
                     self.ended = self.stopped;
                     self.ahead.push_back(row);
                 }
-                other => (self.ended, self.error) = (true, other.err()),
+                other => {
+                    self.ended = true;
+                    self.error = other.err();
+                }
             }
         }
+    }
+
+    /// Reads what a filter left out, if the trace has a last line that says how its run ended.
+    pub fn read_to_end(&mut self, keys: &mut Keys) -> Result<()> {
+        self.error.take().map_or(Ok(()), Err)?;
+        match &mut self.rows {
+            Rows::Own(events, _) => while events.read()?.is_some() {},
+            Rows::Keys(reader) | Rows::Joined(reader) => {
+                while reader.awaits_end
+                    && let Some(commit) = reader.read(keys)?
+                {
+                    reader.recycle(commit);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Reads as far ahead as the window allows.
@@ -157,9 +174,11 @@ impl Side {
     pub fn failure(&self) -> Option<(Kind, String)> {
         let cut_short = || "the trace is cut short: it has a `start` and no `end`".into();
         match &self.rows {
-            Rows::Own(events, _) => events.failure.clone(),
+            Rows::Own(events, shadow) => {
+                events.failure.clone().or_else(|| shadow.as_ref()?.failure.clone())
+            }
             Rows::Keys(reader) | Rows::Joined(reader) => {
-                (reader.awaits_end && !self.stopped).then(|| (Kind::NoFinish, cut_short()))
+                reader.awaits_end.then(|| (Kind::NoFinish, cut_short()))
             }
         }
     }

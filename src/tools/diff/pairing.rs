@@ -10,7 +10,8 @@ use tilecosim::formats::linxcore::keys::{self, Key, KeySet, indices};
 use tilecosim::formats::linxcore::{Commit, Value, only_pushes};
 use tilecosim::settings::Tolerances;
 
-pub struct Judge {
+/// How the rows of the two traces are set against each other.
+pub struct Pairing {
     pub isa: Isa,
     pub tolerances: Tolerances,
     pub ignored: Observed,
@@ -35,7 +36,7 @@ pub struct Ruling {
 
 const ALL: Observed = Observed::of(Effect::ALL);
 
-impl Judge {
+impl Pairing {
     /// Whether two rows are at the same instruction, whatever it did.
     pub fn same_place(&self, expected: &Row, actual: &Row) -> bool {
         (expected.pc == actual.pc || self.ignored.has(Effect::Pc))
@@ -91,6 +92,15 @@ impl Judge {
             if amount > 0 && row::amount(&expected.effects, effect) == 0 {
                 counts[effect].not_observed += amount;
                 row::remove(given.to_mut(), effect);
+            }
+        }
+        // A result that both traces lack is no difference, but it has not been checked either.
+        if let Some(modelled) = &expected.modelled {
+            for effect in [Effect::Reg, Effect::Store, Effect::Tile] {
+                let is_lacking = |record: &Record| row::amount(&record.effects, effect) == 0;
+                if is_lacking(expected) && is_lacking(actual) && !self.ignored.has(effect) {
+                    counts[effect].not_observed += row::amount(&modelled.effects, effect);
+                }
             }
         }
         if expected.effects.omits_trap_argument {
