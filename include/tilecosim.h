@@ -95,6 +95,24 @@ int tilecosim_read_memory(int handle,
                           uint32_t *data,
                           uint32_t *unknown);
 
+// Writes `length` bytes, at most 1 GiB, of memory or of the tile that `tile` names. `tile` is ""
+// for memory. The bits that are set in `unknown` become don't-cares.
+int tilecosim_write_bytes(int handle,
+                          const char *tile,
+                          unsigned long long address,
+                          unsigned long long length,
+                          const uint32_t *data,
+                          const uint32_t *unknown);
+
+// Reads `length` bytes, at most 1 GiB, of memory or of a tile, and their don't-care bits. Each
+// buffer needs only `length` bytes, and no other byte is touched. After an error none is.
+int tilecosim_read_bytes(int handle,
+                         const char *tile,
+                         unsigned long long address,
+                         unsigned long long length,
+                         uint32_t *data,
+                         uint32_t *unknown);
+
 // Writes a register, a control register, "pc" or "status", by name.
 int tilecosim_write_reg(int handle, const char *name, unsigned long long value);
 
@@ -149,6 +167,15 @@ const char *tilecosim_message(void);
 // overrides an earlier one. The handle is 0 after an error.
 int tilecosim_open(const char *options, int *handle);
 
+// Says that a simulation starts. A simulator that restarts keeps the library loaded and closes
+// nothing, so from now on tilecosim_open closes an older instance whose folder it needs. The
+// SystemVerilog class calls this itself.
+int tilecosim_start_simulation(void);
+
+// Gives the cycle and the simulation time of the reports that follow. A mismatch then says which
+// part of the waveform to open.
+int tilecosim_set_time(int handle, unsigned long long cycle, double seconds);
+
 // Cancels the open tags and resets the machine. Memory and earlier failures stay.
 int tilecosim_reset(int handle);
 
@@ -166,6 +193,10 @@ int tilecosim_close(int handle);
 
 // The value of "verdict", "steps", "mismatches", "checking", "summary", an option or a setting.
 int tilecosim_get(int handle, const char *name, const char **value);
+
+// Failure number `nth`, from 0, of the last call that answered TILECOSIM_MISMATCH, as its line of
+// mismatches.jsonl. The string may be longer than 64 KiB. Answers TILECOSIM_ABSENT past the last.
+int tilecosim_mismatch_json(int handle, unsigned int nth, const char **json);
 
 // Reports one retired instruction, in program order. `tag` is the DUT's own id for it, which must
 // not be open. Bits of `word` beyond the instruction's length must be zero.

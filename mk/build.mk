@@ -5,8 +5,8 @@ TEST_PROFILE := $(if $(filter dev,$(PROFILE)),dev,checked)
 # Name other files to use a library and a CLI that are already built.
 LIBRARY ?= $(CARGO_OUT)/libtilecosim.a
 CLI ?= $(CARGO_OUT)/tilecosim
-# Each Verilator has its own folder.
-BUILD ?= $(OUT)/build/$(subst /,_,$(VERILATOR))
+# Each Verilator has its own folder, and so have the benches that can dump waves.
+BUILD ?= $(OUT)/build/$(subst /,_,$(VERILATOR))$(if $(WAVES),-waves)
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 SHIPPED_SV := $(addprefix sv/,$(shell cat sv/tilecosim.f))
@@ -46,7 +46,7 @@ $(BUILD)/$1/Vbench.mk: $3 $(BUILD)/version mk/build.mk
 	@echo "Building $1 with $$$$(cat $(BUILD)/version)"
 	@rm -rf $$(@D)
 	@$(VERILATOR) --cc --exe --main --timing --prefix Vbench -o bench --Mdir $$(@D) \
-	  --top-module $2 $4 $3 $(abspath $(BUILD)/libtilecosim.a) > $$(@D).log
+	  --top-module $2 $(if $(WAVES),--trace) $4 $3 $(abspath $(BUILD)/libtilecosim.a) > $$(@D).log
 
 $(BUILD)/$1/bench: $(BUILD)/$1/Vbench.mk $(BUILD)/libtilecosim.a
 	@rm -f $$@

@@ -1,4 +1,5 @@
 # make demo [ISA=c220] [BUG=NAME] [SEED=N] [PROGRAM=FILE] [PLUSARGS=...] [DEMO_OUT=DIR]
+#           [WAVES=CYCLE]
 
 ISA ?= pto
 BUG ?= none
@@ -7,6 +8,7 @@ DEMO_OUT ?= $(OUT)/demo
 # `pto-0.58.3` is the sample `pto`.
 SAMPLE := $(patsubst pto-0.58.3,pto,$(ISA))
 PROGRAM ?= verilator_tb/$(SAMPLE)/demo.s
+WAVE_PLUSARGS := $(if $(WAVES),$(call quoted,+waves=$(DEMO_OUT)/waves.vcd) +waves_from=$(call quoted,$(WAVES)))
 
 COMMON_SV := $(call sources_in,verilator_tb/common)
 PTO_SYSTEM_SV := $(COMMON_SV) $(call sources_in,verilator_tb/pto/rtl) verilator_tb/pto/tile_system.sv
@@ -28,5 +30,5 @@ else
 demo: $(BUILD)/$(SAMPLE)/bench $(CLI)
 	@TILECOSIM=$(call quoted,$(CLI)) scripts/run-sample.sh $< $(SAMPLE) $(call quoted,$(PROGRAM)) \
 	  $(call quoted,$(DEMO_OUT)) $(call quoted,$(SEED)) +bug=$(call quoted,$(BUG)) \
-	  +tilecosim_trace=yes $(PLUSARGS)
+	  +tilecosim_trace=yes $(WAVE_PLUSARGS) $(PLUSARGS)
 endif

@@ -4,13 +4,14 @@
 MONITOR_SV := $(SHIPPED_SV) tests/samples/monitor_tb.sv
 $(eval $(call bench,monitor,monitor_tb,$(MONITOR_SV)))
 $(eval $(call bench,reset,reset_tb,$(SHIPPED_SV) tests/samples/reset_tb.sv))
+$(eval $(call bench,two-cores,two_cores_tb,$(SHIPPED_SV) tests/samples/two_cores_tb.sv))
 
 # Takes the filters of `cargo test`.
 SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO) test --locked \
   --profile $(TEST_PROFILE) --test samples -- --ignored
 
 LINT := $(VERILATOR) --lint-only -Wall --timing
-SLANG := .tools/python/bin/python scripts/elaborate.py
+SLANG := .tools/python/bin/python scripts/elaborate.py --timescale 1ns/1ps
 # Any other file is a bench of its own: it needs only the shipped files and those beside it.
 OTHER_SV = $(filter-out tests/released/% $(PTO_SV) $(C220_SV) $(UVM_SV), \
   $(shell find sv verilator_tb tests examples benches -name '*.sv'))
@@ -23,13 +24,17 @@ define lint
 
 endef
 
-.PHONY: test-samples lint-sv
+.PHONY: test-samples test-waves lint-sv
 
 test: test-samples
 lint: lint-sv
 
-test-samples: $(foreach name,pto pto-bare c220 monitor reset,$(BUILD)/$(name)/bench)
-	$(SAMPLE_TESTS) --skip uvm::
+test-samples: $(foreach name,pto pto-bare c220 monitor reset two-cores,$(BUILD)/$(name)/bench)
+	$(SAMPLE_TESTS) --skip uvm:: --skip waves::
+
+# It builds a bench of its own, so `make test` leaves it out.
+test-waves: $(BUILD)/pto/bench
+	VERILATOR=$(call quoted,$(VERILATOR)) $(SAMPLE_TESTS) waves::
 
 lint-sv: simulator-tools
 	@scripts/need.sh python3 python-tools

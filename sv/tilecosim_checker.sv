@@ -17,7 +17,8 @@ module tilecosim_checker #(
   input logic  done  // the test is over: a run in which a clock edge never sees this cannot pass
 );
 
-  tilecosim_pkg::tilecosim cosim = new(Options, UsePlusargs);
+  tilecosim_pkg::tilecosim cosim =
+      new({tilecosim_pkg::tilecosim_instance($sformatf("%m")), Options}, UsePlusargs);
   tilecosim_if_pkg::tilecosim_feed feed = new(cosim, FirstResetCycles);
 
   // The DUT may use the same reset without a clock.

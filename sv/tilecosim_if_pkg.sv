@@ -96,6 +96,7 @@ package tilecosim_if_pkg;
     logic [$bits(beat_t)-1:0] bits;
     string text;
     longint unsigned cycle;
+    bit [63:0] seconds;  // a real: Verilator 5.006 cannot build a class that has one
     // verilator lint_on UNUSEDSIGNAL
   endclass
 
@@ -113,6 +114,8 @@ package tilecosim_if_pkg;
     local longint unsigned hang_cycles, first_reset_cycles, cycle = 0, last_progress = 0;
     local bit awaits_first_reset, was_running = 0, finished = 0;
     local tilecosim_held_report held[$];
+    // When the model was last given the time.
+    local bit [63:0] told_at = '1;
 
     function new(tilecosim_pkg::tilecosim model,
                  int unsigned wait_cycles = TilecosimFirstResetCycles);
@@ -127,6 +130,7 @@ package tilecosim_if_pkg;
 
     // With `text`, the word is not used.
     function void put_step(step_t item, string text = "");
+      tell_time();
       if (awaits_first_reset) hold(StepChannel, $bits(beat_t)'(item), text);
       else if (item.valid !== 1'b1) refuse("the valid of a step");
       else if (text.len() == 0) cosim.step(item.tag, item.pc, item.word, cycle);
@@ -135,6 +139,7 @@ package tilecosim_if_pkg;
     endfunction
 
     function void put_value(value_t item);
+      tell_time();
       if (awaits_first_reset) hold(ValueChannel, $bits(beat_t)'(item));
       else if (item.valid !== 1'b1) refuse("the valid of a value");
       else if (item.kind == Reg) cosim.compare_reg(item.tag, item.index, item.data);
@@ -142,12 +147,14 @@ package tilecosim_if_pkg;
     endfunction
 
     function void put_beat(beat_t item);
+      tell_time();
       if (awaits_first_reset) hold(BeatChannel, item);
       else if (item.valid !== 1'b1 || $isunknown(item.index)) refuse("the valid or index of a beat");
       else cosim.compare_beat(item.tag, item.kind, item.address, item.data, item.strobe, item.index);
     endfunction
 
     function void put_close(close_t item);
+      tell_time();
       if (awaits_first_reset) hold(CloseChannel, $bits(beat_t)'(item));
       else if (item.valid !== 1'b1 || $isunknown(item.squashed)) refuse("the valid of a close");
       else if (item.squashed) cosim.cancel(item.tag);
@@ -164,6 +171,7 @@ package tilecosim_if_pkg;
         was_running = 1;
         if (awaits_first_reset && cycle >= first_reset_cycles) deliver();
         if (hang_cycles != 0 && cycle - last_progress == hang_cycles) begin
+          tell_time();
           cosim.hang($sformatf("nothing has retired or closed for %0d cycles", hang_cycles));
         end
       end
@@ -194,10 +202,12 @@ package tilecosim_if_pkg;
       longint unsigned now = cycle;
       awaits_first_reset = 0;
       cosim.backlog = null;
+      told_at = $realtobits($realtime);
       while (held.size() != 0) begin
         tilecosim_held_report report;
         report = held.pop_front();
         cycle  = report.cycle;
+        cosim.set_time_to(cycle, $bitstoreal(report.seconds));
         case (report.channel)
           StepChannel:  put_step($bits(step_t)'(report.bits), report.text);
           ValueChannel: put_value($bits(value_t)'(report.bits));
@@ -206,12 +216,20 @@ package tilecosim_if_pkg;
         endcase
       end
       cycle = now;
+      cosim.set_time(cycle);
     endfunction
 
     function void finish();
       if (finished) return;
       finished = 1;
+      tell_time();
       cosim.finish();
+    endfunction
+
+    local function void tell_time();
+      if (awaits_first_reset || $realtobits($realtime) == told_at) return;
+      told_at = $realtobits($realtime);
+      cosim.set_time(cycle);
     endfunction
 
     local function void hold(int channel, logic [$bits(beat_t)-1:0] bits, string text = "");
@@ -220,6 +238,7 @@ package tilecosim_if_pkg;
       report.bits = bits;
       report.text = text;
       report.cycle = cycle;
+      report.seconds = $realtobits(tilecosim_pkg::tilecosim_seconds());
       held.push_back(report);
       cosim.backlog = this;
     endfunction

@@ -44,12 +44,16 @@ package tilecosim_pkg;
   import "DPI-C" function string tilecosim_version();
   import "DPI-C" function string tilecosim_message();
   import "DPI-C" function int tilecosim_open(string options, output int handle);
+  import "DPI-C" function int tilecosim_start_simulation();
+  import "DPI-C" function int tilecosim_set_time(int handle, tilecosim_u64_t cycle, real seconds);
   import "DPI-C" function int tilecosim_reset(int handle);
   import "DPI-C" function int tilecosim_fail(int handle, string message);
   import "DPI-C" function int tilecosim_hang(int handle, string message);
   import "DPI-C" function int tilecosim_finish(int handle);
   import "DPI-C" function int tilecosim_close(int handle);
   import "DPI-C" function int tilecosim_get(int handle, string name, output string value);
+  import "DPI-C" function int tilecosim_mismatch_json(
+    int handle, int unsigned nth, output string json);
 
   // Step, compare and close a tag
   import "DPI-C" function int tilecosim_step(
@@ -89,6 +93,12 @@ package tilecosim_pkg;
   import "DPI-C" function int tilecosim_read_memory(
     int handle, tilecosim_u64_t address, int unsigned length, output tilecosim_bulk_t data,
     output tilecosim_bulk_t unknown);
+  import "DPI-C" function int tilecosim_write_bytes(
+    int handle, string tile, tilecosim_u64_t address, tilecosim_u64_t length,
+    tilecosim_bulk_t data, tilecosim_bulk_t unknown);
+  import "DPI-C" function int tilecosim_read_bytes(
+    int handle, string tile, tilecosim_u64_t address, tilecosim_u64_t length,
+    output tilecosim_bulk_t data, output tilecosim_bulk_t unknown);
   import "DPI-C" function int tilecosim_write_reg(int handle, string name, tilecosim_u64_t value);
   import "DPI-C" function int tilecosim_read_reg(
     int handle, string name, output tilecosim_u64_t value);
@@ -161,6 +171,20 @@ package tilecosim_pkg;
     return {quoted, "'"};
   endfunction
 
+  // The option that gives a checker a subfolder of its own, if it shares `out` with others. `name`
+  // is its place in the hierarchy.
+  function automatic string tilecosim_instance(string name);
+    return {"instance=", tilecosim_quoted(name), " "};
+  endfunction
+
+  // The simulation time in seconds, whatever the time unit is.
+  function automatic real tilecosim_seconds();
+    return $realtime / 1s;
+  endfunction
+
+  // A simulator's restart clears this, as it does every variable, but keeps the library loaded.
+  bit tilecosim_has_started;
+
   typedef logic [7:0] tilecosim_bytes_t[];
   typedef byte unsigned tilecosim_two_state_bytes_t[];
 
@@ -207,6 +231,8 @@ package tilecosim_pkg;
         words = tilecosim_plusargs();
         words = {options, words};
       end
+      if (!tilecosim_has_started) status = tilecosim_start_simulation();
+      tilecosim_has_started = 1;
       status = tilecosim_open(words, handle);
       if (status != TILECOSIM_OK) begin
         words = tilecosim_message();
@@ -239,6 +265,16 @@ package tilecosim_pkg;
     endfunction
 
     // Life
+
+    // Gives the reports that follow this cycle and the present time, for a mismatch to name.
+    function void set_time(tilecosim_u64_t cycle);
+      set_time_to(cycle, tilecosim_seconds());
+    endfunction
+
+    function void set_time_to(tilecosim_u64_t cycle, real seconds);
+      int status = tilecosim_set_time(up_to_date(), cycle, seconds);
+      check(status);
+    endfunction
 
     function void reset();
       int status = tilecosim_reset(up_to_date());
@@ -420,6 +456,7 @@ package tilecosim_pkg;
       check(status);
     endfunction
 
+    // X and Z bits become don't-cares.
     function void write_memory(tilecosim_u64_t address, logic [7:0] bytes[]);
       write_bytes("", address, bytes);
     endfunction
@@ -429,8 +466,10 @@ package tilecosim_pkg;
       read_bytes("", address, length, bytes);
     endfunction
 
-    function void write_reg(string name, tilecosim_u64_t value);
-      int status = tilecosim_write_reg(up_to_date(), name, value);
+    function void write_reg(string name, logic [63:0] value);
+      int status;
+      if ($isunknown(value)) on_error({"X or Z in the value for ", name, ", which must be known"});
+      status = tilecosim_write_reg(up_to_date(), name, value);
       check(status);
     endfunction
 
@@ -484,10 +523,13 @@ package tilecosim_pkg;
       for (int first = 0; first < bytes.size(); first += TILECOSIM_BULK_BYTES) begin
         int status;
         int length = piece(bytes.size(), first);
-        tilecosim_bulk_t data = '0;
-        for (int i = 0; i < length; i++) data[8*i+:8] = bytes[first+i];
-        if (name == "") status = tilecosim_write_memory(up_to_date(), address + 64'(first), length, data);
-        else status = tilecosim_write_tile(up_to_date(), name, address + 64'(first), length, data);
+        tilecosim_bulk_t data = '0, inverse = '1;
+        for (int i = 0; i < length; i++) begin
+          data[8*i+:8] = bytes[first+i];
+          inverse[8*i+:8] = ~bytes[first+i];
+        end
+        status = tilecosim_write_bytes(
+            up_to_date(), name, address + 64'(first), 64'(length), data, ~(data | inverse));
         check(status);
       end
     endfunction
@@ -500,8 +542,7 @@ package tilecosim_pkg;
         int length = piece(size, first);
         tilecosim_u64_t at = address + 64'(first);
         tilecosim_bulk_t data, unknown;
-        if (name == "") status = tilecosim_read_memory(up_to_date(), at, length, data, unknown);
-        else status = tilecosim_read_tile(up_to_date(), name, at, length, data, unknown);
+        status = tilecosim_read_bytes(up_to_date(), name, at, 64'(length), data, unknown);
         check(status);
         for (int i = 0; i < length; i++) bytes[first+i] = data[8*i+:8] ^ (unknown[8*i+:8] & 8'hxx);
       end

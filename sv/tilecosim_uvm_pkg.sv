@@ -160,7 +160,7 @@ package tilecosim_uvm_pkg;
       super.build_phase(phase);
       void'(uvm_config_db#(string)::get(this, "", "options", options));
       void'(uvm_config_db#(int unsigned)::get(this, "", "first_reset_cycles", first_reset_cycles));
-      cosim = new(options, this);
+      cosim = new({tilecosim_pkg::tilecosim_instance(get_full_name()), options}, this);
       feed  = new(cosim, first_reset_cycles);
     endfunction
 

@@ -7,7 +7,8 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 
-use super::{Judge, Site};
+use super::window::{Arrivals, Report};
+use super::{Difference, Judge, Moment, Site, Window};
 use crate::base::text::Hex;
 use crate::data::record::{Channel, Effects, Field};
 use crate::data::{Bits, ByteRun};
@@ -43,6 +44,7 @@ pub struct Entry<W> {
     /// What the DUT has delivered.
     pub actual: Effects,
     pub work: W,
+    arrivals: Arrivals,
     held_bytes: u64,
     /// The ledger's `change_bytes` at its step.
     change_bytes_before: u64,
@@ -94,6 +96,8 @@ pub struct Ledger<W> {
     change_bytes: u64,
     has_zero_register: bool,
     allows_early_data: bool,
+    /// The time of the reports that come next, if the bench gives times.
+    now: Option<Moment>,
 }
 
 impl<W: Default> Ledger<W> {
@@ -111,7 +115,18 @@ impl<W: Default> Ledger<W> {
             change_bytes: 0,
             has_zero_register: isa.revision().is_some(),
             allows_early_data,
+            now: None,
         }
+    }
+
+    #[inline]
+    pub fn set_time(&mut self, now: Moment) {
+        self.now = Some(now);
+    }
+
+    /// The part of the waveform that shows an entry's differences, if the bench gives times.
+    pub fn window(&self, id: EntryId, differences: &[Difference]) -> Option<Window> {
+        self[id].arrivals.window(differences, self.now)
     }
 
     /// The steps so far, which is also the number of the newest.
@@ -217,6 +232,7 @@ impl<W: Default> Ledger<W> {
         entry.number = self.steps;
         entry.pc = pc;
         entry.cycle = cycle;
+        entry.arrivals.note(Report::Step, self.now);
         entry.change_bytes_before = self.change_bytes;
         self.in_order.push_back(id);
         Ok(id)
@@ -230,7 +246,7 @@ impl<W: Default> Ledger<W> {
         if field == Field::Reg(0) && bits == Bits::default() && self.has_zero_register {
             return Ok(None);
         }
-        self.receive(tag, |actual| actual.report(field, bits).map(|()| 0))
+        self.receive(tag, Report::Value(field), |actual| actual.report(field, bits).map(|()| 0))
     }
 
     /// Takes bytes from the DUT. It returns what [`report`](Self::report) does.
@@ -247,7 +263,7 @@ impl<W: Default> Ledger<W> {
                 "tag {tag}: open tags hold over 256 MiB of data"
             )));
         }
-        self.receive(tag, |actual| {
+        self.receive(tag, Report::Data { channel, at: run.at, length }, |actual| {
             let runs_before = actual.run_count();
             actual.report_data(channel, run)?;
             let is_separate = runs_before > 0 && actual.run_count() > runs_before;
@@ -260,6 +276,7 @@ impl<W: Default> Ledger<W> {
     fn receive(
         &mut self,
         tag: u64,
+        report: Report,
         fill: impl FnOnce(&mut Effects) -> Result<u64>,
     ) -> Result<Option<EntryId>> {
         let id = self.find_or_open(tag)?;
@@ -267,6 +284,7 @@ impl<W: Default> Ledger<W> {
         let is_early = !entry.is_stepped();
         match fill(&mut entry.actual) {
             Ok(bytes) => {
+                entry.arrivals.note(report, self.now);
                 entry.held_bytes += bytes;
                 entry.has_early_data |= is_early;
                 self.held_bytes += bytes;
@@ -285,6 +303,7 @@ impl<W: Default> Ledger<W> {
     pub fn take_deliveries(&mut self, id: EntryId) -> Effects {
         let entry = &mut self.entries[id];
         self.held_bytes -= std::mem::take(&mut entry.held_bytes);
+        entry.arrivals.clear_deliveries();
         std::mem::take(&mut entry.actual)
     }
 
@@ -402,6 +421,7 @@ impl<W: Default> Ledger<W> {
             entry.actual = Effects::default();
         }
         entry.actual.clear();
+        entry.arrivals.clear();
         entry.number = 0;
         entry.is_complete = false;
         entry.has_early_data = false;

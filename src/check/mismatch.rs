@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::Effect;
+use super::{Effect, Window};
 use crate::base::file;
 use crate::base::text::Hex;
 use crate::data::record::{Instruction, Operation};
@@ -50,6 +50,8 @@ pub struct Mismatch {
     pub test: String,
     #[serde(flatten)]
     pub site: Site,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub window: Option<Window>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<OperationInfo>,
     /// The instruction, or the whole tile block.
@@ -194,6 +196,7 @@ impl Mismatch {
             message: message.into(),
             test: String::new(),
             site,
+            window: None,
             operation: None,
             block: Vec::new(),
             differences: Vec::new(),
@@ -273,7 +276,8 @@ impl Display for Mismatch {
                 write!(out, "\n  {element}")?;
             }
         }
-        self.diagnosis().iter().try_for_each(|line| write!(out, "\n  {line}"))
+        self.diagnosis().iter().try_for_each(|line| write!(out, "\n  {line}"))?;
+        self.window.iter().try_for_each(|window| write!(out, "\n  {window}"))
     }
 }
 

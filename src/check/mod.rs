@@ -11,6 +11,7 @@ mod mismatch;
 mod overlay;
 mod tolerance;
 mod waiver;
+mod window;
 
 pub use compare::{Comparison, Detail, Difference, Rules, compare, image, pair_regs};
 pub use counts::{Counts, Effect, Observed, Tally};
@@ -23,3 +24,4 @@ pub use mismatch::{
 };
 pub use overlay::{Byte, overlay, wrong_bytes};
 pub use waiver::{Waiver, WaiverUse, Waivers};
+pub use window::{Moment, Window};

@@ -15,6 +15,14 @@ use crate::program::{Format, Program, Segment};
 use crate::target::c220;
 use crate::{Error, ErrorKind, Isa, Result};
 
+/// The length of one read or write through C or Python, which must be within the limit.
+pub fn transfer_length(length: u64) -> Result<usize> {
+    match length {
+        ..=0x4000_0000 => Ok(length as usize),
+        _ => Err(Error::limit(format_args!("{length} bytes: one call moves at most 1 GiB"))),
+    }
+}
+
 fn known(at: u64, bytes: &[u8]) -> ByteRun<'_> {
     ByteRun { at, bytes, unknown: &[] }
 }
@@ -38,7 +46,20 @@ impl Cosim {
 
     /// Writes the model's memory.
     pub fn write_memory(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
-        self.set_up(Setup::Memory(known(address, bytes).into())).map(drop)
+        self.write_masked_memory(address, bytes, &[])
+    }
+
+    /// The same, where `unknown` marks the bits that become don't-cares. It is empty or as long as
+    /// `bytes`.
+    pub fn write_masked_memory(
+        &mut self,
+        address: u64,
+        bytes: &[u8],
+        unknown: &[u8],
+    ) -> Result<()> {
+        let run = ByteRun { at: address, bytes, unknown };
+        run.check()?;
+        self.set_up(Setup::Memory(run.into())).map(drop)
     }
 
     /// Fills `bytes` from the model's memory. Returns their don't-care bits, or nothing if there
@@ -78,8 +99,20 @@ impl Cosim {
 
     /// Overwrites part of a tile.
     pub fn write_tile(&mut self, name: &str, offset: u64, bytes: &[u8]) -> Result<()> {
-        let data = known(offset, bytes).into();
-        self.set_up(Setup::TileData { name: name.into(), data }).map(drop)
+        self.write_masked_tile(name, offset, bytes, &[])
+    }
+
+    /// The same, with a mask as for [`write_masked_memory`](Self::write_masked_memory).
+    pub fn write_masked_tile(
+        &mut self,
+        name: &str,
+        offset: u64,
+        bytes: &[u8],
+        unknown: &[u8],
+    ) -> Result<()> {
+        let run = ByteRun { at: offset, bytes, unknown };
+        run.check()?;
+        self.set_up(Setup::TileData { name: name.into(), data: run.into() }).map(drop)
     }
 
     /// The capacity of a tile in bytes.

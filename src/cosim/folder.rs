@@ -25,6 +25,10 @@ pub struct Folder {
     owner: u32,
 }
 
+fn file_names() -> impl Iterator<Item = &'static str> {
+    [RESULT_FILE, MISMATCH_FILE].into_iter().chain(TRACE_FILES.map(|(_, name)| name))
+}
+
 fn remove_if_there(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
         Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io(path, cause)),
@@ -44,6 +48,27 @@ impl Folder {
     /// new run from starting, such as reading its options or its input.
     pub fn retract(path: &Path) -> Result<()> {
         if path.join(RESULT_FILE).exists() { Self::take_over(path).map(drop) } else { Ok(()) }
+    }
+
+    /// Removes an earlier run's files, and the folder if nothing else is in it.
+    pub(super) fn remove(path: &Path) -> Result<()> {
+        let _locked = Self::take_over(path)?;
+        file_names().try_for_each(|name| remove_if_there(&path.join(name)))?;
+        fs::remove_dir(path).ok();
+        Ok(())
+    }
+
+    /// Goes on in another folder, and takes the files there. Those that are open stay open.
+    pub(super) fn move_to(&mut self, path: PathBuf) -> Result<()> {
+        if path != self.path && self.is_ours() {
+            drop(Self::take_over(&path)?);
+            for name in file_names().filter(|name| self.path.join(name).exists()) {
+                let moved = fs::rename(self.path.join(name), path.join(name));
+                moved.map_err(|cause| Error::io(&path, cause))?;
+            }
+            self.path = path;
+        }
+        Ok(())
     }
 
     fn take_over(path: &Path) -> Result<Self> {

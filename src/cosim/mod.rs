@@ -8,19 +8,22 @@ mod offline;
 mod options;
 mod predict;
 mod scoreboard;
+mod sharing;
 mod summary;
 
 use crate::base::text::Hex;
-use crate::check::{Kind, Mismatch};
+use crate::check::{Kind, Mismatch, Moment};
 use crate::data::record::{Channel, Field, Instruction};
 use crate::data::{Bits, ByteRun};
 use crate::formats::trace::{Event, Retired, Writer};
 use crate::{Error, ErrorKind, Isa, Result};
 #[doc(hidden)]
 pub use adopt::Adoption;
+pub use backdoor::transfer_length;
 pub use folder::{Folder, MISMATCH_FILE, RESULT_FILE};
 pub use options::Options;
 use scoreboard::Scoreboard;
+pub use sharing::Claim;
 pub use summary::{Summary, Verdict};
 
 /// What a call that reports on the DUT found.
@@ -53,6 +56,7 @@ pub enum Status {
 pub struct Cosim {
     board: Scoreboard,
     folder: Option<Folder>,
+    claim: Option<Claim>,
     trace: Option<Writer>,
     finished: bool,
     /// The failures that the last failing call found.
@@ -64,12 +68,7 @@ pub struct Cosim {
 impl Cosim {
     /// Opens an instance. `options` is `NAME=VALUE` words, split and quoted as in a shell.
     pub fn open(options: &str) -> Result<Self> {
-        Options::folder_named_in(options).as_deref().map(Folder::retract).transpose()?;
-        let mut cosim = Self::with(Options::parse(options)?)?;
-        if let Some(folder) = &cosim.folder {
-            cosim.trace = folder.start_trace(&cosim.board.options())?;
-        }
-        Ok(cosim)
+        Self::open_beside(options, false)
     }
 
     /// An instance that leaves the folder's trace alone, since that may be its input.
@@ -81,6 +80,7 @@ impl Cosim {
         Ok(Self {
             board,
             folder,
+            claim: None,
             trace: None,
             finished: false,
             latest: Vec::new(),
@@ -91,6 +91,13 @@ impl Cosim {
     /// The target.
     pub fn isa(&self) -> Isa {
         self.board.options().settings.isa
+    }
+
+    /// Gives the cycle and the simulation time of the reports that follow. A mismatch then says
+    /// which part of the waveform to open. It changes no verdict, and is not in the trace.
+    #[inline]
+    pub fn set_time(&mut self, cycle: u64, seconds: f64) -> Result<()> {
+        Moment::new(cycle, seconds).map(|now| self.board.set_time(now))
     }
 
     /// Reports one retired instruction, in program order. Bits of `word` beyond the instruction's

@@ -119,6 +119,8 @@ impl Options {
                 return Err(Error::usage("out: give a folder, or `none`"));
             }
             self.out = (!same_name(value, "none")).then(|| value.into());
+        } else if named("instance") {
+            // It only names a subfolder, which is settled before the options are read.
         } else if named("trace") {
             let switch = bool::parse(value).map(|on| if on { Tracing::Plain } else { Tracing::No });
             self.trace =
@@ -145,7 +147,7 @@ impl Options {
         let Some((_, _, set)) = RECORDED.iter().find(|option| same_name(option.0, name)) else {
             let (isa, names) = (self.settings.isa, RECORDED.iter().map(|option| option.0));
             return Err(Error::usage(format_args!(
-                "unknown option {}: the options are isa, out, trace, settings, preset, waivers, {}, \
+                "unknown option {}: the options are isa, out, instance, trace, settings, preset, waivers, {}, \
                  and the settings that `tilecosim settings --isa {isa}` lists",
                 quoted(name),
                 names.collect::<Vec<_>>().join(", "),
@@ -167,15 +169,18 @@ impl Options {
 
     /// The folder that `text` names, even if something else in it is wrong.
     pub fn folder_named_in(text: &str) -> Option<PathBuf> {
-        let mut options =
-            Self { out: Some(DEFAULT_FOLDER.into()), ..Self::new(Settings::default()) };
+        let out = Self::word_in(text, "out").unwrap_or(DEFAULT_FOLDER.into());
+        let mut options = Self::new(Settings::default());
+        options.set("out", &out).ok().and(options.out)
+    }
+
+    /// The value that `text` gives an option, even if something else in it is wrong.
+    pub(super) fn word_in(text: &str, option: &str) -> Option<String> {
         let plain_words = || text.split_whitespace().map(Into::into).collect();
-        for word in shlex::split(text).unwrap_or_else(plain_words) {
-            if let Some((name, value)) = word.split_once('=').filter(|it| same_name(it.0, "out")) {
-                options.set(name, value.trim()).ok()?;
-            }
-        }
-        options.out
+        shlex::split(text).unwrap_or_else(plain_words).iter().rev().find_map(|word| {
+            let (name, value) = word.split_once('=')?;
+            same_name(name, option).then(|| value.trim().into())
+        })
     }
 
     /// The recorded options by name.

@@ -6,6 +6,7 @@ use libc::{c_char, c_int, c_uint, c_ulonglong};
 
 use super::convert::{self, OutBulk, text};
 use super::registry::{change, report};
+use crate::cosim::transfer_length;
 
 /// Writes at most 512 bytes of the model's memory.
 #[unsafe(no_mangle)]
@@ -34,6 +35,52 @@ pub unsafe extern "C" fn tilecosim_read_memory(
         let mut bytes = vec![0; convert::bulk_length(length)?];
         let unknown = cosim.read_memory(address, &mut bytes)?;
         bulk.set(&bytes, &unknown)
+    })
+}
+
+/// Writes `length` bytes, at most 1 GiB, of memory or of the tile that `tile` names. `tile` is ""
+/// for memory. The bits that are set in `unknown` become don't-cares.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tilecosim_write_bytes(
+    handle: c_int,
+    tile: *const c_char,
+    address: c_ulonglong,
+    length: c_ulonglong,
+    data: *const u32,
+    unknown: *const u32,
+) -> c_int {
+    change(handle, |cosim| {
+        let run = unsafe { convert::long_run(address, transfer_length(length)?, data, unknown) }?;
+        match unsafe { text(tile, "tile") }? {
+            "" => cosim.write_masked_memory(address, run.bytes, run.unknown),
+            tile => cosim.write_masked_tile(tile, address, run.bytes, run.unknown),
+        }
+    })
+}
+
+/// Reads `length` bytes, at most 1 GiB, of memory or of a tile, and their don't-care bits. Each
+/// buffer needs only `length` bytes, and no other byte is touched. After an error none is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tilecosim_read_bytes(
+    handle: c_int,
+    tile: *const c_char,
+    address: c_ulonglong,
+    length: c_ulonglong,
+    data: *mut u32,
+    unknown: *mut u32,
+) -> c_int {
+    change(handle, |cosim| {
+        let mut bytes = vec![0; transfer_length(length)?];
+        let mut mask = match unsafe { text(tile, "tile") }? {
+            "" => cosim.read_memory(address, &mut bytes),
+            tile => cosim.read_tile(tile, address, &mut bytes),
+        }?;
+        unsafe { convert::copy_out(&bytes, data, "data") }?;
+        if unknown.is_null() {
+            return Ok(());
+        }
+        mask.resize(bytes.len(), 0);
+        unsafe { convert::copy_out(&mask, unknown, "unknown") }
     })
 }
 

@@ -47,12 +47,31 @@ pub unsafe fn run<'a>(
     data: *const u32,
     unknown: *const u32,
 ) -> Result<ByteRun<'a>> {
-    let length = bulk_length(length)?;
+    unsafe { long_run(at, bulk_length(length)?, data, unknown) }
+}
+
+/// [`run`], for a length that the caller has checked.
+#[inline]
+pub unsafe fn long_run<'a>(
+    at: u64,
+    length: usize,
+    data: *const u32,
+    unknown: *const u32,
+) -> Result<ByteRun<'a>> {
     let bytes = |words: *const u32| {
         (!words.is_null()).then(|| unsafe { std::slice::from_raw_parts(words.cast(), length) })
     };
     let unknown = bytes(unknown).filter(|mask| !crate::data::all_zero(mask)).unwrap_or_default();
     Ok(ByteRun { at, bytes: bytes(data).ok_or_else(|| null("data"))?, unknown })
+}
+
+/// Fills a buffer that is null or has room for `bytes`.
+pub unsafe fn copy_out(bytes: &[u8], buffer: *mut u32, name: &str) -> Result<()> {
+    if buffer.is_null() {
+        return Err(null(name));
+    }
+    unsafe { buffer.cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    Ok(())
 }
 
 #[inline]

@@ -22,7 +22,7 @@ thread_local! {
 /// Keeps `text` until this thread keeps another in the same place. A C++ static destructor or an
 /// `atexit` handler may call after the thread's storage is gone, and then gets an empty string.
 fn keep(place: &'static std::thread::LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
-    let text = text[..text.floor_char_boundary(MAX_TEXT_BYTES)].replace('\0', "\\0");
+    let text = text.replace('\0', "\\0");
     let store = |kept: &RefCell<CString>| {
         kept.replace(CString::new(text).unwrap_or_default());
         kept.borrow().as_ptr()
@@ -32,7 +32,16 @@ fn keep(place: &'static std::thread::LocalKey<RefCell<CString>>, text: &str) -> 
 
 /// A string to hand to the caller.
 pub fn answer(text: &str) -> *const c_char {
+    whole_answer(shortened(text))
+}
+
+/// The same, for text that would be of no use if it were cut.
+pub fn whole_answer(text: &str) -> *const c_char {
     keep(&ANSWER, text)
+}
+
+fn shortened(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]
 }
 
 pub fn message() -> *const c_char {
@@ -42,7 +51,7 @@ pub fn message() -> *const c_char {
 /// Returns `status`, and keeps its message.
 #[cold]
 pub fn tell(status: c_int, message: &str) -> c_int {
-    keep(&MESSAGE, message);
+    keep(&MESSAGE, shortened(message));
     status
 }
 

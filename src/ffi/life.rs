@@ -1,10 +1,10 @@
 //! Opening, ending and asking about an instance.
 
-use libc::{c_char, c_int};
+use libc::{c_char, c_double, c_int, c_uint, c_ulonglong};
 
 use super::guard::{self, guard};
 use super::registry::{self, change, report};
-use super::{TILECOSIM_OK, convert};
+use super::{TILECOSIM_ABSENT, TILECOSIM_OK, convert};
 use crate::Cosim;
 
 /// The library's version, such as "1.2.3". The string lives as long as the process.
@@ -27,9 +27,31 @@ pub unsafe extern "C" fn tilecosim_open(options: *const c_char, handle: *mut c_i
     guard(|| {
         handle.required()?;
         let options = unsafe { convert::text(options, "options") }?;
-        handle.offer(registry::insert(|| Cosim::open(options))?);
+        handle.offer(registry::open(options)?);
         Ok(TILECOSIM_OK)
     })
+}
+
+/// Says that a simulation starts. A simulator that restarts keeps the library loaded and closes
+/// nothing, so from now on tilecosim_open closes an older instance whose folder it needs. The
+/// SystemVerilog class calls this itself.
+#[unsafe(no_mangle)]
+pub extern "C" fn tilecosim_start_simulation() -> c_int {
+    guard(|| {
+        registry::orphan_all();
+        Ok(TILECOSIM_OK)
+    })
+}
+
+/// Gives the cycle and the simulation time of the reports that follow. A mismatch then says which
+/// part of the waveform to open.
+#[unsafe(no_mangle)]
+pub extern "C" fn tilecosim_set_time(
+    handle: c_int,
+    cycle: c_ulonglong,
+    seconds: c_double,
+) -> c_int {
+    change(handle, |cosim| cosim.set_time(cycle, seconds))
 }
 
 /// Cancels the open tags and resets the machine. Memory and earlier failures stay.
@@ -78,5 +100,21 @@ pub unsafe extern "C" fn tilecosim_get(
     let value = unsafe { convert::string(value, "value") };
     change(handle, |cosim| {
         value.set(guard::answer(&cosim.get(unsafe { convert::text(name, "name") }?)?))
+    })
+}
+
+/// Failure number `nth`, from 0, of the last call that answered TILECOSIM_MISMATCH, as its line of
+/// mismatches.jsonl. The string may be longer than 64 KiB. Answers TILECOSIM_ABSENT past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tilecosim_mismatch_json(
+    handle: c_int,
+    nth: c_uint,
+    json: *mut *const c_char,
+) -> c_int {
+    let json = unsafe { convert::string(json, "json") };
+    registry::with(handle, |cosim| {
+        let Some(mismatch) = cosim.latest().get(nth as usize) else { return Ok(TILECOSIM_ABSENT) };
+        let line = serde_json::to_string(mismatch).expect("a mismatch is plain data");
+        json.set(guard::whole_answer(&line)).map(|()| TILECOSIM_OK)
     })
 }

@@ -6,6 +6,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::guard::{guard, last_message, tell};
 use super::*;
 use crate::check::Kind;
+use crate::cosim::Claim;
 use crate::{Cosim, Error, Result, Status};
 
 const MAX_INSTANCES: usize = 1024;
@@ -16,23 +17,51 @@ struct Entry {
     cosim: Option<Box<Cosim>>,
     /// The message of a panic, after which the instance's state is not to be trusted.
     panic: Option<String>,
+    /// The simulation that opened it has been restarted, and so will never close it.
+    is_orphan: bool,
+}
+
+impl Entry {
+    const VACANT: Self = Self { handle: 0, cosim: None, panic: None, is_orphan: false };
 }
 
 /// A line of cache each, so that instances on different threads do not slow each other.
 #[repr(align(64))]
 struct Place(Mutex<Entry>);
 
-static PLACES: [Place; MAX_INSTANCES] =
-    [const { Place(Mutex::new(Entry { handle: 0, cosim: None, panic: None })) }; MAX_INSTANCES];
+static PLACES: [Place; MAX_INSTANCES] = [const { Place(Mutex::new(Entry::VACANT)) }; MAX_INSTANCES];
+
+/// Opens an instance, once those that were given the same folder are out of its way.
+pub fn open(options: &str) -> Result<c_int> {
+    static OPENING: Mutex<()> = Mutex::new(());
+    let _one_at_a_time = OPENING.lock();
+    let mut is_shared = false;
+    if let Some(claim) = Claim::named_in(options) {
+        for place in &PLACES {
+            let entry = &mut *place.0.lock();
+            match entry.cosim.as_mut().filter(|cosim| cosim.is_in_the_way_of(&claim)) {
+                Some(_) if entry.is_orphan => entry.cosim = None,
+                Some(cosim) => is_shared |= cosim.make_room(&claim)?,
+                None => {}
+            }
+        }
+    }
+    insert(|| Cosim::open_beside(options, is_shared))
+}
+
+/// Lets a later instance take the folder of any that is open now.
+pub fn orphan_all() {
+    PLACES.iter().for_each(|place| place.0.lock().is_orphan = true);
+}
 
 /// Opens an instance in a free place, and returns its handle.
-pub fn insert(open: impl FnOnce() -> Result<Cosim>) -> Result<c_int> {
+fn insert(open: impl FnOnce() -> Result<Cosim>) -> Result<c_int> {
     for (index, place) in PLACES.iter().enumerate() {
         let Some(mut entry) = place.0.try_lock().filter(|entry| entry.cosim.is_none()) else {
             continue;
         };
         if let Some(handle) = entry.handle.max(index as c_int).checked_add(MAX_INSTANCES as c_int) {
-            *entry = Entry { handle, cosim: Some(Box::new(open()?)), panic: None };
+            *entry = Entry { handle, cosim: Some(Box::new(open()?)), ..Entry::VACANT };
             return Ok(handle);
         }
     }

@@ -14,3 +14,4 @@ mod native;
 mod order;
 mod released;
 mod shuffled;
+mod simulators;

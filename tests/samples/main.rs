@@ -8,7 +8,9 @@ mod demo;
 mod fenced;
 mod monitor;
 mod resets;
+mod sharing;
 mod uvm;
+mod waves;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -103,6 +105,9 @@ impl Run {
         });
         assert_eq!(offline.code, self.code, "{}", offline.output);
         assert_eq!(offline.result(), self.result());
-        assert_eq!(offline.mismatches(), self.mismatches());
+        // A trace holds no simulation times.
+        let mut live = self.mismatches();
+        live.iter_mut().for_each(|line| drop(line.as_object_mut().unwrap().remove("window")));
+        assert_eq!(offline.mismatches(), live);
     }
 }

@@ -2,6 +2,7 @@
 // up with junk, unless the reset is tied off. +reset=SHAPE picks the reset, and +wrong_at=N spoils
 // the result of cycle N. It uses only the prefixed names, since it has a `step` of its own.
 module reset_tb;
+  timeunit 1ns / 1ps;
   import tilecosim_prefixed_pkg::*;
 
   localparam logic [63:0] BootPc = 'h400;

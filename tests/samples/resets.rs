@@ -1,5 +1,7 @@
 //! The checker under the resets that real benches have, driven by `reset_tb.sv`.
 
+use serde_json::json;
+
 use crate::Run;
 use crate::monitor::command_of;
 
@@ -44,5 +46,7 @@ fn waiting_for_the_first_reset_hides_no_later_bug() {
     for (shape, cycle) in bugs {
         let mismatch = run(&format!("+reset={shape} +wrong_at={cycle}")).failed("reg");
         assert_eq!(mismatch["cycle"], cycle, "{shape}");
+        let moment = json!({"cycle": cycle, "time_ps": 10_000 * cycle + 5000});
+        assert_eq!(mismatch["window"]["first_wrong"], moment, "{shape}");
     }
 }

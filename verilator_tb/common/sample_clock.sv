@@ -23,6 +23,18 @@ module sample_clock
     forever #1 clk_o = !clk_o;
   end
 
+  // +waves=FILE dumps every signal from cycle +waves_from on, in a bench that was built to trace.
+  initial begin
+    string       file;
+    int unsigned first_cycle;
+    if ($value$plusargs("waves=%s", file) != 0) begin
+      first_cycle = number_plusarg("waves_from", 0);
+      while (cycle < first_cycle) @(negedge clk_o);
+      $dumpfile(file);
+      $dumpvars;
+    end
+  end
+
   assign ends_lap = cycle > 1 && rst_no && lap_done_i;
   assign done_o   = ends_lap && laps_done + 1 >= laps;
 

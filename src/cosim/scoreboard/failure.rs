@@ -152,6 +152,7 @@ impl Scoreboard {
     fn unfinished(&self, id: EntryId, kind: Kind, message: &str) -> Mismatch {
         let (isa, slot) = (self.isa(), &self.ledger[id]);
         let mut mismatch = Mismatch::new(isa, kind, slot.site(), message);
+        mismatch.window = self.ledger.window(id, &[]);
         if slot.work.has_run() {
             mismatch.block = self.listing(slot);
         }
@@ -204,7 +205,9 @@ impl Scoreboard {
                 (slot.site(), format!("stale or stray data: {what} came, and no step has this tag"))
             }
         };
-        self.record(Mismatch::new(self.isa(), Kind::Stale, site, message), self.timeline.end());
+        let mut mismatch = Mismatch::new(self.isa(), Kind::Stale, site, message);
+        mismatch.window = self.ledger.window(id, &[]);
+        self.record(mismatch, self.timeline.end());
         self.ledger.release(id);
     }
 
@@ -246,6 +249,7 @@ impl Scoreboard {
         self.mention_trap(&mut findings[0], self.timeline.end().saturating_sub(1));
         let mut mismatch = Mismatch::of(isa, self.ledger[id].site(), None, findings);
         mismatch.block.extend(self.line(input));
+        mismatch.window = self.ledger.window(id, differences);
         self.record(mismatch, self.timeline.end());
     }
 
@@ -277,6 +281,7 @@ impl Scoreboard {
         };
         mismatch.block = self.listing(slot);
         self.blame_earlier_use(slot, &mut mismatch);
+        mismatch.window = self.ledger.window(id, differences);
         self.record(mismatch, slot.work.position);
     }
 

@@ -18,7 +18,7 @@ use std::collections::VecDeque;
 
 use super::Summary;
 use super::options::Options;
-use crate::check::{EntryId, Judge, Kind, Ledger, Mismatch, Observed};
+use crate::check::{EntryId, Judge, Kind, Ledger, Mismatch, Moment, Observed};
 use crate::coverage::Coverage;
 use crate::data::record::{Channel, Field, Instruction, Setup};
 use crate::data::{Bits, ByteRun};
@@ -93,6 +93,11 @@ impl Scoreboard {
     /// Changes the kinds of effect that are required from now on, and returns the earlier ones.
     pub fn observe(&mut self, observed: Observed) -> Observed {
         self.judge.observe(observed)
+    }
+
+    #[inline]
+    pub fn set_time(&mut self, now: Moment) {
+        self.ledger.set_time(now);
     }
 
     pub fn summary(&self, is_finished: bool) -> Summary {

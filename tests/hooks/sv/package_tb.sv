@@ -80,6 +80,17 @@ module package_tb;
     require(value == 0, "a reset clears the registers");
   endfunction
 
+  function automatic void two_state_bytes();
+    byte unsigned queue[$], back[];
+    logic [7:0] read[];
+    queue.push_back(200);
+    queue.push_back(7);
+    cosim.write_memory('h900, tilecosim_from_bytes(queue));
+    cosim.read_memory('h900, 2, read);
+    back = tilecosim_to_bytes(read);
+    require(back.size() == 2 && back[0] == 200 && back[1] == 7, "two-state bytes read back");
+  endfunction
+
   function automatic void stateless();
     tilecosim_u64_t result;
     int unsigned flags, length;
@@ -103,7 +114,9 @@ module package_tb;
       round_trip(Sizes[i], 1);
     end
     bulk_compare();
+    cosim.set_time(3);
     scalars();
+    two_state_bytes();
     stateless();
     cosim.finish();
     $display("every check held");
