@@ -20,14 +20,15 @@ thread_local! {
 }
 
 /// Keeps `text` until this thread keeps another in the same place. A C++ static destructor or an
-/// `atexit` handler may call after the thread's storage is gone, and then gets an empty string.
+/// `atexit` handler may call after the thread's storage is gone. Its text is then never
+/// freed, which costs nothing so close to the end.
 fn keep(place: &'static std::thread::LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
-    let text = text.replace('\0', "\\0");
+    let copy = || CString::new(text.replace('\0', "\\0")).unwrap_or_default();
     let store = |kept: &RefCell<CString>| {
-        kept.replace(CString::new(text).unwrap_or_default());
+        kept.replace(copy());
         kept.borrow().as_ptr()
     };
-    place.try_with(store).unwrap_or(c"".as_ptr())
+    place.try_with(store).unwrap_or_else(|_| copy().into_raw())
 }
 
 /// A string to hand to the caller.
