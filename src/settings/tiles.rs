@@ -1,6 +1,9 @@
 //! The settings of tile blocks.
 
+use crate::base::setting::Value;
+use crate::data::record::PE_COUNT;
 use crate::num::Rounding;
+use crate::{Error, Result};
 
 crate::choice! {
     /// Which of a block's writes to one address is left in memory.
@@ -30,6 +33,47 @@ crate::choice! {
     pub enum TypeLists { Contract = "contract", Asl = "asl" }
 }
 
+crate::choice! {
+    /// Which registers a PE other than the first reads for an operation on local tiles.
+    pub enum PeRegisters { Common = "common", Private = "private" }
+}
+
+crate::choice! {
+    /// Whose status the flags of a PE reach.
+    pub enum PeFlags { Own = "own", Shared = "shared" }
+}
+
+crate::choice! {
+    /// What becomes of a B.IOR that names no register, in a block that takes none.
+    pub enum EmptyIor { Accept = "accept", Fault = "fault" }
+}
+
+/// A number of PEs, from 1 to 4.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PeCount(u8);
+
+impl PeCount {
+    #[inline]
+    pub fn count(self) -> usize {
+        self.0.into()
+    }
+}
+
+impl Value for PeCount {
+    const NAMES: &'static [&'static str] = &[];
+
+    fn parse(text: &str) -> Result<Self> {
+        match u64::parse(text)? {
+            count if (1..=PE_COUNT as u64).contains(&count) => Ok(Self(count as u8)),
+            count => Err(Error::usage(format_args!("a core has 1 to {PE_COUNT} PEs, not {count}"))),
+        }
+    }
+
+    fn show(&self) -> String {
+        self.0.to_string()
+    }
+}
+
 crate::group! {
     /// The open points of PTO's tile blocks.
     pub struct PtoTileChoices {
@@ -39,6 +83,22 @@ crate::group! {
         /// Which types an operation accepts. The written contract gives TADD 9 and the ASL 16, and
         /// so on for most operations. The contract ranks higher.
         tile_types: TypeLists = TypeLists::Contract,
+        /// What an all-zero B.IOR does in a block that takes no scalar. The ASL and B.IOR's contract
+        /// accept it, and the contracts of TADD and its like do not.
+        empty_ior: EmptyIor = EmptyIor::Accept,
+        /// How many PEs, from PE 0, are each an instruction stream of their own. With 1, one stream
+        /// drives all four, as in the ASL.
+        streams: PeCount = PeCount(1),
+        /// How many PEs, from PE 0, have their data reported while one stream drives all four. With
+        /// 1 it is the first PE of each block, and a shared tile is reported whole.
+        pes: PeCount = PeCount(1),
+        /// Whether PEs 1 to 3, driven by one stream, read a scalar for a local tile from PE 0 unless
+        /// the bench has given them different values (`common`), or always from their own registers,
+        /// which no instruction writes. The ASL runs such blocks on PE 0 alone.
+        pe_registers: PeRegisters = PeRegisters::Common,
+        /// Whether each PE that one stream drives has its `own` flags, so that the status is PE 0's,
+        /// or all raise theirs in one `shared` status. The ASL raises those of one PE.
+        pe_flags: PeFlags = PeFlags::Own,
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::data::memory::Memory;
-use crate::data::record::{Instruction, Reg, Step};
+use crate::data::record::{Effects, Instruction, Reg, Step};
 use crate::data::tile::Tile;
 
 /// One target's architectural state. It is deterministic: the same calls on a [`fork`] give the
@@ -19,6 +19,32 @@ pub trait Machine: Send {
     /// Takes a trap that the model cannot predict, such as an interrupt, before the next
     /// instruction.
     fn inject_trap(&mut self, cause: u64, argument: u64, step: &mut Step) -> Result<()>;
+
+    /// Makes the register writes, stores and flags of `answer`, as an instruction of the bench's
+    /// own would, and describes them in `effects`. An error leaves the state unchanged.
+    fn take_results(&mut self, answer: &Effects, effects: &mut Effects) -> Result<()> {
+        answer.regs.iter().try_for_each(|write| self.reg(write.reg).map(drop))?;
+        for write in &answer.regs {
+            self.set_reg(write.reg, write.bits.value)?;
+            effects.regs.push(*write);
+        }
+        self.memory_mut().apply(&answer.stores);
+        effects.stores = answer.stores.clone();
+        effects.loads = answer.loads.clone();
+        effects.flags = answer.flags;
+        let before = self.status();
+        let raised = before | answer.flags.unwrap_or_default().value;
+        let status = answer.status.unwrap_or(raised.into());
+        effects.status = Some(status);
+        effects.status_changed = status.surely_differs(before.into());
+        if status.value != before {
+            self.set_status(status.value);
+        }
+        Ok(())
+    }
+
+    /// Tells the machine that another master has written memory, which ends a reservation there.
+    fn note_outside_write(&mut self, _at: u64, _length: usize) {}
 
     /// A copy that shares tiles and memory pages until either side writes them.
     fn fork(&self) -> Box<dyn Machine>;

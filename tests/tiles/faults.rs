@@ -45,10 +45,6 @@ const PTO: &[(&str, &str)] = &[
         "BundleControl: TABS: its final B.IOT is not marked last",
     ),
     (
-        "BSTART.TABS FP32; B.IOR [zero]; B.IOT t#1, mask=1111, last, ->t<1KB>",
-        "TileLegality: TABS: it takes no B.IOR",
-    ),
-    (
         "BSTART.TADDS FP32; B.IOR [a0, a1]; B.IOT t#1, mask=1111, last, ->t<1KB>",
         "BundleControl: TADDS: it takes 1 scalars, and B.IOR has register 3 as RegSrc1",
     ),

@@ -160,7 +160,7 @@ fn all_operands_of_a_block_have_one_mask() {
     let mut bench = Bench::pto("");
     bench.filled(1);
     let block = bench.block("TMOV.L2S.INSERT", U32).write_shared(0, 128).mask("1110").from("t#1");
-    block.stops("this B.IOT has mask=1110, and the operands before it have mask=1111");
+    block.stops("its B.IOT has mask=1110, and the operands before it have mask=1111");
 }
 
 #[test]

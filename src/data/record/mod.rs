@@ -2,6 +2,8 @@
 //!
 //! An *unknown* bit is a don't-care on the model's side, and an X or Z on the DUT's.
 
+mod given;
+mod pes;
 mod report;
 mod setup;
 
@@ -10,6 +12,8 @@ use std::sync::Arc;
 use crate::data::tile::Tile;
 use crate::data::{Bits, ByteRun, Spans};
 use crate::num::{DType, Rounding};
+pub use given::{Answer, Declaration, Given, Offer, Origin, Wait};
+pub use pes::{OtherPe, PE_COUNT};
 pub use report::{Channel, Field, MAX_OUTPUTS};
 pub use setup::{Chunk, Setup};
 
@@ -156,6 +160,8 @@ pub struct Effects {
     pub stores: Spans,
     /// Destination tiles, in operand order.
     pub tiles: Vec<TileWrite>,
+    /// What a tile block did on the other PEs that this instruction stream drives.
+    pub other_pes: Vec<OtherPe>,
 
     // The rest describes the effects, and is given by the model alone.
     pub operation: Option<Operation>,
@@ -167,21 +173,34 @@ pub struct Effects {
     pub grid: Option<Grid>,
     /// The inputs. Required only when [`Step::detailed`] is set.
     pub operands: Vec<Operand>,
+    /// How many more PEs had these same effects, unseen by the bench.
+    pub twins: u8,
+    /// Set for an instruction of the bench's own.
+    pub origin: Option<Origin>,
 }
 
 impl Effects {
     /// Empties the record and keeps its buffers, so that a scalar step allocates nothing.
     #[inline(always)]
     pub fn clear(&mut self) {
-        (self.next_pc, self.flags, self.status, self.trap) = (None, None, None, None);
-        (self.operation, self.control_read, self.grid) = (None, None, None);
-        (self.status_changed, self.omits_trap_argument) = (false, false);
+        self.next_pc = None;
+        self.flags = None;
+        self.status = None;
+        self.trap = None;
+        self.omits_trap_argument = false;
+        self.operation = None;
+        self.status_changed = false;
+        self.control_read = None;
+        self.grid = None;
+        self.twins = 0;
+        self.origin = None;
         self.regs.clear();
         self.loads.clear();
         self.stores.clear();
-        if !(self.tiles.is_empty() && self.operands.is_empty()) {
+        if !(self.tiles.is_empty() && self.operands.is_empty() && self.other_pes.is_empty()) {
             self.tiles.clear();
             self.operands.clear();
+            self.other_pes.clear();
         }
     }
 
@@ -201,6 +220,7 @@ impl Effects {
     pub fn writes(&self) -> bool {
         !(self.regs.is_empty() && self.stores.is_empty() && self.tiles.is_empty())
             || self.trap.is_some()
+            || self.other_pes.iter().any(|other| other.effects.writes())
     }
 
     /// Records a plain register write.
@@ -215,6 +235,10 @@ impl Effects {
 pub struct Step {
     /// Set by the caller when it wants [`Effects::operands`], which passing runs do not pay for.
     pub detailed: bool,
+    /// Set by the caller for the few steps that need more than their own machine.
+    pub given: Option<Box<Given>>,
+    /// Set along with an error if the step lacked such a thing. The caller takes it.
+    pub wait: Option<Box<Wait>>,
     /// The instruction's own effects. A tile block that faults traps here, on its committing word.
     pub own: Effects,
     /// This instruction ended the open tile block, by committing it or by a trap that dropped it.
@@ -223,6 +247,8 @@ pub struct Step {
     pub block: Effects,
     /// This instruction is the BSTART of a tile block, which is now open.
     pub opened_block: bool,
+    /// The tile block that ended was one at which PEs meet.
+    pub met: bool,
     /// Something legal but suspect, for the user to read: the run goes on.
     pub warning: Option<String>,
 }
@@ -235,6 +261,9 @@ impl Step {
         if self.ended_block {
             self.block.clear();
         }
-        (self.ended_block, self.opened_block, self.warning) = (false, false, None);
+        self.ended_block = false;
+        self.opened_block = false;
+        self.met = false;
+        self.warning = None;
     }
 }

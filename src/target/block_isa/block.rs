@@ -232,17 +232,28 @@ impl State {
 
     fn start_tile(&mut self, op: &Op, step: &mut Step) -> Flow {
         let header = Header::start(self.revision, &op.decoded)?;
-        let kind = match op.decoded.form.unit {
+        self.open_tile(header, op.decoded.form.unit, op.after(self.pc), step)
+    }
+
+    /// Commits any open block and opens a tile block, whose BSTART ends at `next`.
+    pub(super) fn open_tile(
+        &mut self,
+        header: Header,
+        unit: Option<isa::Unit>,
+        next: u64,
+        step: &mut Step,
+    ) -> Flow {
+        let kind = match unit {
             Some(isa::Unit::Tlsu) => kind::TILE_MEMORY,
             Some(isa::Unit::Cube) => kind::TILE_MATRIX,
             _ => kind::TILE_ELEMENT,
         };
-        let next = op.after(self.pc);
         let opened = Barg::open(self.pc, kind, Transfer::Fall, next);
         if let Some(target) = self.replace_block(opened, step)? {
             return Ok(target);
         }
-        (self.header, step.opened_block) = (header, true);
+        self.header = header;
+        step.opened_block = true;
         Ok(next)
     }
 
@@ -276,7 +287,7 @@ impl State {
         self.check_attributes()?;
         if self.header.is_tile() {
             step.ended_block = true;
-            self.commit_tile(step.detailed, &mut step.block)?;
+            self.commit_tile(step)?;
         }
         self.header = Header::default();
         let ended = std::mem::take(&mut self.barg);
@@ -288,15 +299,32 @@ impl State {
         Ok(next)
     }
 
-    fn commit_tile(&mut self, detailed: bool, effects: &mut Effects) -> Result<(), Stop> {
-        let [one, two, three] = &*self.other_pes;
-        let gpr = [self.registers.gprs(), one, two, three];
-        let context = Context { settings: &self.settings, memory: &mut self.memory, gpr, detailed };
-        self.tiles.commit(&self.header, context, effects)?;
+    fn commit_tile(&mut self, step: &mut Step) -> Result<(), Stop> {
+        let (given, effects) = (step.given.as_deref(), &mut step.block);
+        let answer = given.and_then(|given| given.answer.as_ref()).map(|(_, answer)| answer);
+        if let Some(answer) = answer {
+            self.check_registers(answer)?;
+        }
+        let context = Context {
+            settings: &self.settings,
+            memory: &mut self.memory,
+            gprs: self.registers.gprs(),
+            other_pes: &self.other_pes,
+            stream: (self.settings.pto_tiles.streams.count() > 1).then_some(self.pe),
+            given,
+            wait: &mut step.wait,
+            detailed: step.detailed,
+        };
+        step.met = self.tiles.commit(&self.header, context, effects)?;
         self.raise(effects.flags.unwrap_or_default(), effects);
+        if let Some(answer) = answer {
+            self.take_registers(answer, effects);
+        }
         effects.status = Some(self.system.status());
         if self.reservation.is_some() {
-            effects.stores.runs().for_each(|run| self.break_reservation(run.at, run.bytes.len()));
+            for run in effects.on_every_pe().flat_map(|effects| effects.stores.runs()) {
+                self.break_reservation(run.at, run.bytes.len());
+            }
         }
         Ok(())
     }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::barg::{self, Barg};
 use super::bits::ones;
 use super::op::{Action, Cache, Op};
+use super::pes::OtherPes;
 use super::profile::Profile;
 use super::queue::Queues;
-use super::registers::{GPR_COUNT, Registers, selected};
+use super::registers::{Registers, selected};
 use super::system::{System, TILE_CAPACITY};
 use super::tile::{Header, Unit};
 use super::{FaultKind, Stop, names};
@@ -24,7 +25,8 @@ use crate::{Error, Result};
 /// The address of the next instruction, or why this one did not complete.
 pub(super) type Flow = Result<u64, Stop>;
 
-/// A PTO or LinxISA core. The instruction stream runs on PE 0.
+/// One instruction stream of a PTO or LinxISA core, and the memory as that stream sees it. It runs
+/// on one PE, and drives the other three too unless they are streams of their own.
 pub struct Core {
     ops: Cache,
     state: State,
@@ -39,8 +41,9 @@ pub(super) struct State {
     /// The address of the running instruction, until it completes.
     pub pc: u64,
     pub registers: Registers,
-    /// The registers of PEs 1 to 3, which only the B.IOR of a shared tile operation reads.
-    pub other_pes: Arc<[[Bits; GPR_COUNT]; 3]>,
+    /// The number of the PE that runs the instructions.
+    pub pe: usize,
+    pub other_pes: OtherPes,
     pub system: System,
     pub barg: Barg,
     pub header: Header,
@@ -64,7 +67,8 @@ impl Core {
             settings: Arc::new(settings.clone()),
             pc: 0,
             registers: Registers::default(),
-            other_pes: Arc::default(),
+            pe: 0,
+            other_pes: OtherPes::default(),
             system: System::default(),
             barg: Barg::default(),
             header: Header::default(),
@@ -194,7 +198,11 @@ impl Machine for Core {
         let state = &mut self.state;
         let before = state.barg;
         state.system.cycle = state.system.cycle.wrapping_add(1);
+        state.other_pes.decide(state.registers.gprs());
         let flow = match self.ops.get(state.revision, value, bytes) {
+            _ if let Some(start) = step.given.as_ref().and_then(|given| given.own_start) => {
+                state.start_own_tile(start, value, step)
+            }
             Ok(op) => state.execute(op, step),
             Err(illegal) => Err(state.reject(&illegal, bytes)),
         };
@@ -243,6 +251,14 @@ impl Machine for Core {
         Ok(())
     }
 
+    fn take_results(&mut self, answer: &Effects, effects: &mut Effects) -> Result<()> {
+        self.state.take_results(answer, effects)
+    }
+
+    fn note_outside_write(&mut self, at: u64, length: usize) {
+        self.state.break_reservation(at, length);
+    }
+
     fn fork(&self) -> Box<dyn Machine> {
         Box::new(Self { ops: Cache::default(), state: self.state.clone() })
     }
@@ -266,10 +282,12 @@ impl Machine for Core {
     }
 
     fn reg(&self, reg: Reg) -> Result<u64> {
+        self.state.check_is_own(reg)?;
         self.state.reg(reg).ok_or_else(|| names::missing(reg))
     }
 
     fn set_reg(&mut self, reg: Reg, value: u64) -> Result<()> {
+        self.state.check_is_own(reg)?;
         self.state.set_reg(reg, value).ok_or_else(|| names::missing(reg))
     }
 
@@ -286,11 +304,11 @@ impl Machine for Core {
     }
 
     fn tile(&self, name: &str) -> Result<Arc<Tile>> {
-        self.state.tiles.tile(name)
+        self.state.tiles.tile(&self.state.tile_name(name)?)
     }
 
     fn set_tile(&mut self, name: &str, tile: Arc<Tile>) -> Result<()> {
-        self.state.tiles.set_tile(name, tile)
+        self.state.tiles.set_tile(&self.state.tile_name(name)?, tile)
     }
 
     fn tiles(&self) -> Vec<(String, Arc<Tile>)> {

@@ -15,6 +15,10 @@ pub const BSTATE: Reg = Reg(66);
 pub const RESERVATION: Reg = Reg(67);
 /// How far a frame instruction or MCOPY got before it faulted, plus 1; or 0.
 pub const PROGRESS: Reg = Reg(68);
+/// A bit for each general register in which the bench has given the PEs different values.
+pub const PRIVATE_GPRS: Reg = Reg(69);
+/// The number of the PE that runs this instruction stream.
+pub const PE_NUMBER: Reg = Reg(70);
 /// Register n of PE p is `p * PE_STRIDE + n`.
 pub const PE_STRIDE: u32 = 0x100;
 /// A system register is this plus its address.
@@ -28,12 +32,14 @@ const GPRS: [&str; GPR_COUNT] = [
     "s4", "s5", "s6", "s7", "s8", "x0", "x1", "x2", "x3",
 ];
 const SLOTS: [&str; 8] = ["t#1", "t#2", "t#3", "t#4", "u#1", "u#2", "u#3", "u#4"];
-pub(super) const STATE: [(Reg, &str); 5] = [
+pub(super) const STATE: [(Reg, &str); 7] = [
     (BPC, "BPC"),
     (BPCN, "BPCN"),
     (BSTATE, "BSTATE"),
     (RESERVATION, "RESERVATION"),
     (PROGRESS, "PROGRESS"),
+    (PRIVATE_GPRS, "PRIVATE_GPRS"),
+    (PE_NUMBER, "PE_NUMBER"),
 ];
 
 pub fn gpr(pe: u32, index: u32) -> Reg {

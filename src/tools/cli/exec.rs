@@ -166,7 +166,7 @@ impl Program {
                 };
                 return Ok(Answer::Refused { error });
             }
-            mem.extend(step.block.stores.runs().chain(step.own.stores.runs()).map(|run| {
+            mem.extend(step.block.all_stores().runs().chain(step.own.stores.runs()).map(|run| {
                 let unknown = Some(run.unknown).filter(|mask| mask.iter().any(|&bits| bits != 0));
                 let unknown = unknown.unwrap_or_default().into();
                 Bytes { addr: Number(run.at), hex: run.bytes.into(), unknown }

@@ -112,10 +112,14 @@ pub struct Block<'a> {
     pub registers: Option<[u8; 3]>,
     /// Their values, or zeros.
     pub scalars: [Bits; 3],
-    /// Their values on each PE, which only operations on all four at once tell apart.
+    /// Their values on each PE, for the operations that read those of several.
     pub pe_scalars: [[Bits; 3]; 4],
     /// The PEs that take part.
     pub pes: u8,
+    /// The PE whose scalars and local tiles these are.
+    pub pe: usize,
+    /// The PEs whose quarters of a shared tile are to be written or stored.
+    pub quarters: u8,
     pub sources: Vec<Source>,
     pub destinations: Vec<Destination>,
     /// How many sources and destinations each B.IOT has.
@@ -172,7 +176,7 @@ impl Block<'_> {
 
     /// B.IOR's source `slot`, where it steers the operation and so must be known.
     pub fn known_scalar(&self, slot: usize) -> Result<u64, Stop> {
-        self.known_scalar_of(0, slot)
+        self.known_scalar_of(self.pe, slot)
     }
 
     /// As [`Self::known_scalar`], on any PE.

@@ -72,6 +72,8 @@ pub enum Command {
 #[derive(Clone, Debug, Default)]
 pub struct Header {
     pub(super) entry: Option<&'static Entry>,
+    /// The name of the operation, if the bench has declared it as its own.
+    pub(super) own_name: Option<&'static str>,
     /// BSTART's type, unless its code is 31.
     pub(super) dtype: Option<DType>,
     pub(super) attributes: Option<Datr>,
@@ -82,6 +84,8 @@ pub struct Header {
     pub(super) shared: Vec<SharedBinding>,
     /// The PEs of the operands. It is zero while all of them have PEMode 0.
     pub(super) pes: Option<u8>,
+    /// The PEs of the B.IOS, which a B.IOT that follows them may contradict until the block commits.
+    shared_pes: Option<u8>,
 }
 
 fn misplaced(rule: impl std::fmt::Display) -> Stop {
@@ -93,6 +97,24 @@ impl Header {
     pub fn named(revision: Revision, name: &str, code: u8) -> Result<Self, Stop> {
         let entry = Entry::find(revision, name)
             .ok_or_else(|| Error::unmodelled(format_args!("the tile operation {name}")))?;
+        Self::of(entry, code)
+    }
+
+    /// The header that a BSTART of one of the bench's own operations opens.
+    pub fn own(
+        revision: Revision,
+        name: &'static str,
+        like: Option<&str>,
+        code: u8,
+    ) -> Result<Self, Stop> {
+        let header = match like {
+            Some(like) => Self::named(revision, like, code)?,
+            None => Self::of(&super::own::FREE_FORM, code)?,
+        };
+        Ok(Self { own_name: Some(name), ..header })
+    }
+
+    fn of(entry: &'static Entry, code: u8) -> Result<Self, Stop> {
         let dtype = DType::from_code(code);
         if dtype.is_none() && !(code == Datr::NO_TYPE && entry.type_is_optional) {
             let rule = format_args!("{}: BSTART's DataType {code} names no type", entry.name);
@@ -104,6 +126,11 @@ impl Header {
     /// Whether the block has a tile operation.
     pub fn is_tile(&self) -> bool {
         self.entry.is_some()
+    }
+
+    /// The local sources, in order.
+    pub fn sources(&self) -> impl Iterator<Item = SourceField> {
+        self.bindings.iter().flat_map(|binding| binding.sources).flatten()
     }
 
     /// Adds a command, or faults and changes nothing.
@@ -163,7 +190,10 @@ impl Header {
         if self.bindings.last().is_some_and(|earlier| earlier.last) {
             return Err(misplaced("this B.IOT follows the one marked last"));
         }
-        self.check_pes("B.IOT", pes)?;
+        // Against a B.IOS, the ASL checks the mask only when the block commits.
+        if !self.bindings.is_empty() {
+            check_pes("this B.IOT", pes, self.pes)?;
+        }
         if let Some(entry) = self.entry
             && matches!(entry.family, Family::Memory(Transfer::ToShared { .. }))
             && binding.destination.is_some()
@@ -180,7 +210,8 @@ impl Header {
     }
 
     fn bind_shared(&mut self, pes: u8, binding: SharedBinding) -> Result<(), Stop> {
-        self.check_pes("B.IOS", pes)?;
+        check_pes("this B.IOS", pes, self.pes)?;
+        check_pes("this B.IOS", pes, self.shared_pes)?;
         if self.shared.iter().any(|earlier| earlier.id == binding.id) {
             return Err(misplaced(format_args!("the block already binds s{}", binding.id)));
         }
@@ -188,18 +219,24 @@ impl Header {
             return Err(misplaced(format_args!("the block already has {MAX_SHARED} B.IOS")));
         }
         self.pes = Some(pes);
+        self.shared_pes = Some(pes);
         self.shared.push(binding);
         Ok(())
     }
 
-    fn check_pes(&self, command: &str, pes: u8) -> Result<(), Stop> {
-        match self.pes {
-            Some(earlier) if earlier != 0 && earlier != pes => Err(illegal(format_args!(
-                "this {command} has mask={}, and the operands before it have mask={}",
-                super::mask_text(pes),
-                super::mask_text(earlier)
-            ))),
-            _ => Ok(()),
-        }
+    /// Faults unless the B.IOT have the mask of the B.IOS before them.
+    pub(super) fn check_masks(&self) -> Result<(), Stop> {
+        self.pes.map_or(Ok(()), |pes| check_pes("its B.IOT", pes, self.shared_pes))
+    }
+}
+
+fn check_pes(command: &str, pes: u8, earlier: Option<u8>) -> Result<(), Stop> {
+    match earlier {
+        Some(earlier) if earlier != 0 && earlier != pes => Err(illegal(format_args!(
+            "{command} has mask={}, and the operands before it have mask={}",
+            super::mask_text(pes),
+            super::mask_text(earlier)
+        ))),
+        _ => Ok(()),
     }
 }

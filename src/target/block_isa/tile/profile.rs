@@ -43,8 +43,6 @@ pub struct Profile {
     pub requires_lb0: bool,
     /// A header may not set an LB twice.
     pub rejects_repeated_dims: bool,
-    /// An operation that takes no scalar may not have a B.IOR, even an empty one.
-    pub rejects_unused_ior: bool,
     /// A gather or scatter must have a B.IOR. Otherwise its base is 0 by default.
     pub requires_base_address: bool,
 
@@ -95,7 +93,6 @@ static PTO_0_58_3: Profile = Profile {
     requires_dense_bindings: true,
     requires_lb0: true,
     rejects_repeated_dims: true,
-    rejects_unused_ior: true,
     requires_base_address: true,
     type_list: |settings| match settings.pto_tiles.tile_types {
         TypeLists::Contract => TypeList::Contract,
@@ -123,7 +120,6 @@ static LINX_0_56: Profile = Profile {
     requires_dense_bindings: false,
     requires_lb0: false,
     rejects_repeated_dims: false,
-    rejects_unused_ior: false,
     requires_base_address: false,
     type_list: |_| TypeList::Linx,
     stray_attributes_are_open: true,

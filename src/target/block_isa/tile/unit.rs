@@ -9,6 +9,7 @@ use std::sync::Arc;
 use once_cell::sync::Lazy;
 
 use super::{Hand, SharedTile, Source, illegal};
+use crate::data::record::PE_COUNT;
 use crate::data::tile::Tile;
 use crate::target::block_isa::Stop;
 
@@ -18,10 +19,32 @@ pub(super) const DEPTH: usize = 16;
 /// A live local tile.
 #[derive(Clone, Debug)]
 pub(super) struct Local {
+    /// The copy of the first PE that holds it, which a PE that holds none reads too.
     pub tile: Arc<Tile>,
+    /// The copy that each PE reads, unless all read `tile`.
+    pub copies: Option<Arc<[Arc<Tile>; PE_COUNT]>>,
     /// The PEs that hold it. A tile from the backdoor has none named: all read its one copy.
     pub pes: Option<u8>,
     pub complete: bool,
+}
+
+impl Local {
+    pub fn copy_of(&self, pe: usize) -> &Arc<Tile> {
+        self.copies.as_ref().map_or(&self.tile, |copies| &copies[pe])
+    }
+
+    /// Gives one PE a copy of its own, and leaves those of the others as they are.
+    pub fn set_copy(&mut self, pe: usize, tile: Arc<Tile>) {
+        let mut copies: [_; PE_COUNT] = std::array::from_fn(|pe| self.copy_of(pe).clone());
+        let holders = self.pes.unwrap_or(super::ALL_PES);
+        if pe == holders.trailing_zeros() as usize {
+            self.tile = tile.clone();
+            super::pes::members(!holders).for_each(|other| copies[other] = tile.clone());
+        }
+        copies[pe] = tile;
+        let is_split = copies.iter().any(|copy| !Arc::ptr_eq(copy, &self.tile));
+        self.copies = is_split.then(|| Arc::new(copies));
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +53,8 @@ pub(super) enum Slot {
     Live(Local),
     /// The operation that read it without `.reuse`. It keeps its place, so nothing is renumbered.
     Released(&'static str),
+    /// Only PEs of other streams hold it, and it counts this many bytes against the limit.
+    Elsewhere(u64),
 }
 
 /// All tile state.
@@ -69,6 +94,7 @@ impl Unit {
             Some(Slot::Released(reader)) => {
                 Err(format!("{name} was released by a {reader} that read it without .reuse"))
             }
+            Some(Slot::Elsewhere(_)) => Err(format!("{name} is held by other PEs only")),
             Some(Slot::Empty) => Err(format!("{name} has not been written")),
             None => Err(format!(
                 "{name} has not been written: hand {} has received {} tiles",
@@ -78,10 +104,15 @@ impl Unit {
         }
     }
 
-    pub(super) fn source(&self, selector: u8) -> Result<Source, Stop> {
-        let Local { tile, pes, complete } = self.local(selector).map_err(illegal)?.clone();
-        let pes = pes.unwrap_or(super::ALL_PES);
-        Ok(Source { name: local_name(selector), tile, pes, complete })
+    /// A source as one PE reads it.
+    pub(super) fn source(&self, selector: u8, pe: usize) -> Result<Source, Stop> {
+        let local = self.local(selector).map_err(illegal)?;
+        Ok(Source {
+            name: local_name(selector),
+            tile: local.copy_of(pe).clone(),
+            pes: local.pes.unwrap_or(super::ALL_PES),
+            complete: local.complete,
+        })
     }
 
     /// Overwrites a place in a hand, which grows to reach it.
@@ -94,13 +125,17 @@ impl Unit {
 
     /// Makes `local` the newest tile of `hand`, or makes it ACC.
     pub(super) fn push(&mut self, hand: Hand, local: Local) {
-        let Some(hand) = self.hands.get_mut(hand as usize) else {
-            self.acc = Some(local.tile);
-            return;
-        };
-        let hand = Arc::make_mut(hand);
-        hand.truncate(DEPTH - 1);
-        hand.push_front(Slot::Live(local));
+        match hand {
+            Hand::Acc => self.acc = Some(local.tile),
+            _ => self.push_slot(hand, Slot::Live(local)),
+        }
+    }
+
+    pub(super) fn push_slot(&mut self, hand: Hand, slot: Slot) {
+        if let Some(hand) = self.hands.get_mut(hand as usize).map(Arc::make_mut) {
+            hand.truncate(DEPTH - 1);
+            hand.push_front(slot);
+        }
     }
 
     /// The bytes that stay in use once each hand has received `pushes` more tiles, and the local
@@ -114,6 +149,8 @@ impl Unit {
                     && released >> (hand * DEPTH + distance) & 1 == 0
                 {
                     bytes += charge(tile.bytes.len(), pes.unwrap_or(1));
+                } else if let Slot::Elsewhere(charged) = slot {
+                    bytes += charged;
                 }
             }
         }

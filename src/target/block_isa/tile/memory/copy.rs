@@ -26,7 +26,7 @@ pub fn copy(block: &Block) -> Result<Outcome, Stop> {
     Ok(Outcome { lanewise: 1, incomplete: !complete, ..Outcome::of(tile.clone()) })
 }
 
-/// GMOV. The model keeps one copy of a tile for all its PEs, so any peer's is the same.
+/// GMOV. The driver has put the peer's copy of the source in place of this PE's.
 pub fn from_peer(block: &Block) -> Result<Outcome, Stop> {
     block.forbid_dims_from(0)?;
     let (name, pes) = (block.source(0)?.name, block.sources[0].pes);

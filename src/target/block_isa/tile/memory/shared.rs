@@ -43,7 +43,7 @@ struct Homes {
 impl Homes {
     fn new(block: &Block, region: Region, shape: Shape, capacity: usize) -> Result<Self, Stop> {
         let mut by_pe = [None; 4];
-        for pe in (0..4).filter(|pe| block.pes >> pe & 1 == 1) {
+        for pe in (0..4).filter(|pe| block.quarters >> pe & 1 == 1) {
             by_pe[pe] = Some(matrix(block, pe, region)?);
         }
         Ok(Self { by_pe, shape, capacity })
@@ -114,11 +114,11 @@ fn updated(block: &Block, operand: &SharedOperand, new: &Tile, publish: bool) ->
     let pes = block.pes;
     match &operand.current {
         None => {
-            let tile = merged(unwritten(new.shape, new.bytes.len()), new, pes);
+            let tile = merged(unwritten(new.shape, new.bytes.len()), new, block.quarters);
             SharedTile { tile, allocated: pes, initialized: pes, published: publish }
         }
         Some(old) => SharedTile {
-            tile: merged(Tile::clone(&old.tile), new, pes),
+            tile: merged(Tile::clone(&old.tile), new, block.quarters),
             allocated: old.allocated,
             initialized: old.initialized | pes,
             published: old.published || publish,

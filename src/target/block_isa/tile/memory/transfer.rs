@@ -66,7 +66,7 @@ pub fn load(block: &Block) -> Result<Outcome, Stop> {
         (region, block.shape(0, dtype, region, block.result_layout(dtype))?, Pad::Null)
     };
     let mut outcome = Outcome::default();
-    let valid = matrix(block, 0, region)?.load(block, &mut outcome.loads)?;
+    let valid = matrix(block, block.pe, region)?.load(block, &mut outcome.loads)?;
     outcome.tiles.push(pad.surround(shape, capacity, valid));
     Ok(outcome)
 }
@@ -79,7 +79,7 @@ pub fn store(block: &Block) -> Result<Outcome, Stop> {
     block.expect_tiles(1, 0)?;
     let (view, region) =
         if storage.is_cube() { cube_source(block, storage)? } else { plain_source(block)? };
-    let matrix = matrix(block, 0, region)?;
+    let matrix = matrix(block, block.pe, region)?;
     let stores = matrix.store(block, &view.packed())?;
     Ok(Outcome { stores, grid: Some(matrix.grid()), lanewise: 1, ..Outcome::default() })
 }
