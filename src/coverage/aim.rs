@@ -4,14 +4,17 @@
 //! for the first operand. Where the source's type cannot hold that operand, it tries again.
 
 use super::Corner;
-use super::lane::{Function, Lane, Met};
+use super::lane::{CornerSet, Lane};
 use crate::base::random::Random;
 use crate::num::{self, DType, Env, Exact, Op, Rounding, Specials, Value};
+use crate::target::LaneFunction;
 
+/// How often a lane tries to reach its corner before it keeps what it has.
 const TRIES: usize = 10;
-/// The lanes after which a corner that none has met counts as out of reach.
+/// A corner that none of this many aimed lanes has met counts as out of reach.
 const WITNESS_LANES: usize = 180;
 
+/// What the operands of one lane are chosen for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Aim {
     Tie,
@@ -62,9 +65,12 @@ pub struct Operands {
 }
 
 /// The corners that aimed operands are seen to meet in `lane`.
-pub fn reachable(lane: &Lane) -> Met {
+pub fn reachable(lane: &Lane) -> CornerSet {
     let lanes = Operands::new(0, false).lanes(lane, WITNESS_LANES, &|_| [None; 3]);
-    lanes.into_iter().map(|operands| lane.corners(operands)).fold(Met::default(), Met::with)
+    lanes
+        .into_iter()
+        .map(|operands| lane.corners(operands))
+        .fold(CornerSet::default(), CornerSet::with)
 }
 
 fn finite(value: Value) -> Option<Exact> {
@@ -231,7 +237,8 @@ impl Operands {
             }
             Aim::Subnormal => {
                 let normal = to.float().map_or(least, |float| float.min_exponent);
-                let (unit, exponent) = (Exact::ONE.scaled(least), self.between(least, normal - 1));
+                let unit = Exact::ONE.scaled(least);
+                let exponent = self.between(least, normal - 1);
                 match self.random.below(3) {
                     0 => quarters(unit, self.random.pick(&[1, 2, 3, 4, 6])),
                     1 => sum(Exact::ONE.scaled(normal), -quarters(unit, self.between(0, 4).into())),
@@ -240,7 +247,10 @@ impl Operands {
             }
             _ => {
                 let (mut low, mut high) = (least - 1, largest);
-                if matches!(function, Function::Convert | Function::Whole | Function::Rescale) {
+                if matches!(
+                    function,
+                    LaneFunction::Convert | LaneFunction::Whole | LaneFunction::Rescale
+                ) {
                     let (first, last) = exponents(from);
                     // Only a source with more bits at this size can fall between two results.
                     low = low.max(if from.is_float() { first } else { precision(to) });
@@ -260,9 +270,10 @@ impl Operands {
         let top = if target.is_zero() { 0 } else { target.top() };
         let reach = self.random.pick(&[2, precision(lane.from) + 2, 2 * precision(lane.from)]);
         let exponent = top - self.between(0, reach);
-        let (addend, factor) = (self.near(lane.from, exponent), self.ordinary(lane.from));
+        let addend = self.near(lane.from, exponent);
+        let factor = self.ordinary(lane.from);
         match lane.function {
-            Function::Op(Op::Add | Op::Sub) => [addend, 0],
+            LaneFunction::Op(Op::Add | Op::Sub) => [addend, 0],
             function if function.is_scaled() => [self.scale(lane), 0],
             _ => [factor, addend],
         }
@@ -292,19 +303,19 @@ impl Operands {
             false => (value(lane.from, b), value(lane.from, c)),
         };
         match lane.function {
-            Function::Op(Op::Add) => sum(target, -b),
-            Function::Op(Op::Sub) => sum(target, b),
-            Function::Op(Op::Mul) | Function::Rescale | Function::DequantiseHalf => {
+            LaneFunction::Op(Op::Add) => sum(target, -b),
+            LaneFunction::Op(Op::Sub) => sum(target, b),
+            LaneFunction::Op(Op::Mul) | LaneFunction::Rescale | LaneFunction::DequantiseHalf => {
                 quotient(target, b)
             }
-            Function::Op(Op::Div) => target.times(b),
-            Function::Op(Op::Fma) | Function::Quantize => quotient(sum(target, -c), b),
-            Function::Dequantize => sum(quotient(target, b), c),
-            Function::Op(Op::Sqrt) => target.times(target),
-            Function::Op(Op::Rsqrt) => apply(Op::Recip, target.times(target)),
-            Function::Op(Op::Recip) => apply(Op::Recip, target),
-            Function::Op(Op::Exp) => apply(Op::Log, Exact { negative: false, ..target }),
-            Function::Op(Op::Log) => apply(Op::Exp, target),
+            LaneFunction::Op(Op::Div) => target.times(b),
+            LaneFunction::Op(Op::Fma) | LaneFunction::Quantize => quotient(sum(target, -c), b),
+            LaneFunction::Dequantize => sum(quotient(target, b), c),
+            LaneFunction::Op(Op::Sqrt) => target.times(target),
+            LaneFunction::Op(Op::Rsqrt) => apply(Op::Recip, target.times(target)),
+            LaneFunction::Op(Op::Recip) => apply(Op::Recip, target),
+            LaneFunction::Op(Op::Exp) => apply(Op::Log, Exact { negative: false, ..target }),
+            LaneFunction::Op(Op::Log) => apply(Op::Exp, target),
             _ => target,
         }
     }
@@ -322,7 +333,7 @@ impl Operands {
             operands = [operands[0], self.scale(lane), 0];
         }
         if aim == Aim::Special && !self.uniform {
-            let count = if let Function::Op(op) = lane.function { op.arity() } else { 1 };
+            let count = if let LaneFunction::Op(op) = lane.function { op.arity() } else { 1 };
             let place = self.random.below(count as u64) as usize;
             operands[if fixed[place].is_some() { 0 } else { place }] = self.special(from);
         }
@@ -348,7 +359,8 @@ impl Operands {
             return self.unsolved(aim, lane, fixed);
         }
         // These are never exact, and their first try is as near as the source's type comes.
-        let irrational = matches!(function, Function::Op(Op::Exp | Op::Log | Op::Sqrt | Op::Rsqrt));
+        let irrational =
+            matches!(function, LaneFunction::Op(Op::Exp | Op::Log | Op::Sqrt | Op::Rsqrt));
         let mut operands = [0; 3];
         for _ in 0..if irrational || in_integers { 1 } else { TRIES } {
             let target = self.target(aim, lane);
@@ -366,7 +378,7 @@ impl Operands {
                 _ => self.between(-1, 1).into(),
             };
             operands[0] = Self::nudged(from, first, steps);
-            // One try in four stands even if it is just outside its corner.
+            // One try in four is kept even if it missed, to test the values beside the corner.
             let beside = matches!(aim, Aim::Threshold | Aim::Subnormal) && self.one_in(4);
             if beside || aim.corner().is_none_or(|corner| lane.corners(operands).has(corner)) {
                 break;
@@ -383,7 +395,7 @@ impl Operands {
         self.lane(aim, lane, [None; 3])[1]
     }
 
-    /// The operands of `count` lanes. Any nine from a multiple of nine have all the aims.
+    /// The operands of `count` lanes. Each run of nine lanes has every aim once.
     pub fn lanes(
         &mut self,
         lane: &Lane,

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::lane::{Function, Lane, Met};
+use super::lane::{CornerSet, Lane};
 use super::{Case, Corner};
 use crate::data::record::{Effects, Operand, TileWrite};
 use crate::data::tile::{Shape, Tile};
 use crate::settings::Settings;
+use crate::target::{LaneFunction, OperandUse};
 
 /// What one case has seen.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +28,7 @@ impl Hits {
         *count = count.saturating_add(lanes);
     }
 
-    fn meet(&mut self, met: Met) {
+    fn meet(&mut self, met: CornerSet) {
         met.iter().for_each(|corner| self.count(corner, 1));
     }
 
@@ -38,10 +39,10 @@ impl Hits {
     }
 
     /// Counts lanes that each round once. A lane with a don't-care is left out.
-    fn lanes(&mut self, name: &str, lane: &Lane, effects: &Effects) {
+    fn lanes(&mut self, lane: &Lane, effects: &Effects) {
         let mut shapes = effects.operands.iter().filter_map(tile).map(|tile| tile.shape);
-        // TPART* compute only where their sources overlap.
-        let bounds = [shapes.next(), shapes.next().filter(|_| name.starts_with("TPART"))];
+        let overlaps = lane.operand_use == OperandUse::Overlap;
+        let bounds = [shapes.next(), shapes.next().filter(|_| overlaps)];
         let bounds = bounds.into_iter().chain([result(effects)]).flatten();
         let least = |side: fn(Shape) -> u32| bounds.clone().map(side).min().unwrap_or(1);
         let (rows, cols) = (least(|shape| shape.valid_rows), least(|shape| shape.valid_cols));
@@ -51,7 +52,7 @@ impl Hits {
             for (slot, operand) in operands.iter_mut().zip(&effects.operands) {
                 *slot = element(operand, row, col)?;
             }
-            if name == "VMADD" {
+            if lane.operand_use == OperandUse::AddendSecond {
                 operands.swap(1, 2);
             }
             Some(operands)
@@ -122,17 +123,17 @@ impl Coverage {
         let hits = self.0.entry(case).or_default();
         hits.runs += 1;
         let rounds_once = match lane.function {
-            // The zero register is not listed, so the places of the others are lost.
-            Function::Op(op) => effects.operands.len() == op.arity(),
+            // An operand in the zero register is not listed, and then the others cannot be placed.
+            LaneFunction::Op(op) => effects.operands.len() == op.arity(),
             function => function.rounds_once() && !effects.operands.is_empty(),
         };
         if rounds_once {
-            return hits.lanes(operation.name, &lane, effects);
+            return hits.lanes(&lane, effects);
         }
         let first = effects.operands.iter().find_map(tile).map(|tile| tile.shape);
         let count = |shape: Shape| u64::from(shape.valid_rows) * u64::from(shape.valid_cols);
         hits.elements += first.or(result(effects)).map_or(1, count);
-        if lane.function != Function::Bits {
+        if lane.function != LaneFunction::Bits {
             hits.operands(effects);
         }
     }

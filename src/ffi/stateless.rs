@@ -1,6 +1,6 @@
 //! One lane or one word, with no instance. `options` is NAME=VALUE words: the target and settings.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use libc::{c_char, c_int, c_uint, c_ulonglong};
 
@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 thread_local! {
     /// A bench passes the same options with every lane, so the last ones are kept parsed.
-    static PARSED: RefCell<(String, Settings)> = RefCell::default();
+    static PARSED: Cell<Option<Box<(String, Settings)>>> = const { Cell::new(None) };
 }
 
 unsafe fn with_settings(
@@ -25,12 +25,14 @@ unsafe fn with_settings(
 ) -> c_int {
     guard(|| {
         let options = unsafe { text(options, "options") }?;
-        PARSED.with_borrow_mut(|parsed| {
-            if parsed.0 != options {
-                *parsed = (options.into(), Options::parse(options)?.settings);
-            }
-            body(&parsed.1)
-        })
+        // In an exit handler the thread's storage is gone, and nothing is kept.
+        let parsed = match PARSED.try_with(Cell::take) {
+            Ok(Some(parsed)) if parsed.0 == options => parsed,
+            _ => Box::new((options.into(), Options::parse(options)?.settings)),
+        };
+        let status = body(&parsed.1);
+        let _ = PARSED.try_with(|kept| kept.set(Some(parsed)));
+        status
     })
 }
 

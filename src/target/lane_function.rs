@@ -1,7 +1,10 @@
 //! What one lane of an operation computes, in terms that all targets share. Coverage needs it to
 //! tell which corners a lane met, and the generator to aim operands at them.
 
-use crate::num::Op;
+use crate::Isa;
+use crate::num::{DType, Op};
+use crate::target::block_isa::tile::Entry;
+use crate::target::c220;
 
 /// The function of one lane. `a`, `b` and `c` are its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,5 +55,31 @@ impl LaneFunction {
     /// Whether its operands after the first are parameters of their own types.
     pub fn is_scaled(self) -> bool {
         matches!(self, Self::Rescale | Self::DequantiseHalf | Self::Quantize | Self::Dequantize)
+    }
+}
+
+/// How the operands that an operation lists become those of its lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperandUse {
+    InOrder,
+    /// Lanes are computed only where the first two operands overlap.
+    Overlap,
+    /// The second operand is the addend of `a * b + c`, and the third a factor.
+    AddendSecond,
+}
+
+#[doc(hidden)]
+impl Isa {
+    /// What the lanes of the operation that records call `name` compute on these source and result
+    /// types. A name that the target lacks only moves bits.
+    pub fn lanes_of(self, name: &str, types: (DType, DType)) -> (LaneFunction, OperandUse) {
+        let described = match self.revision() {
+            Some(revision) => match Entry::find(revision, name) {
+                Some(entry) => Some((entry.family.lane_function(), entry.family.operand_use())),
+                None => LaneFunction::of_scalar(name).map(|it| (it, OperandUse::InOrder)),
+            },
+            None => c220::lanes_of(name, types),
+        };
+        described.unwrap_or((LaneFunction::Bits, OperandUse::InOrder))
     }
 }

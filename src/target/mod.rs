@@ -9,7 +9,7 @@ mod model;
 mod notation;
 mod runner;
 
-pub use lane_function::LaneFunction;
+pub use lane_function::{LaneFunction, OperandUse};
 pub use machine::Machine;
 pub use model::{Input, Model, take_block};
 pub use notation::machine;

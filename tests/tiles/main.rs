@@ -4,6 +4,7 @@ mod attributes;
 mod bench;
 mod compare;
 mod convert;
+mod eval;
 mod faults;
 #[path = "../common/page.rs"]
 mod fenced;

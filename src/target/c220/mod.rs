@@ -6,6 +6,7 @@ mod convert;
 mod float;
 mod fused;
 mod lane;
+mod lane_function;
 mod logic;
 mod machine;
 mod mnemonic;
@@ -22,6 +23,7 @@ mod vector;
 
 pub use crate::data::status::{STATUS_FIELDS, STATUS_PC_FIELD};
 pub use lane::{compute, eval};
+pub(super) use lane_function::lanes_of;
 pub use machine::{BUFFER_BYTES, Core, GLOBAL, enable_all_lanes, is_end};
 pub use program::Program;
 pub use register::{CTRL, MASK, STATUS, reg_name, reg_named};

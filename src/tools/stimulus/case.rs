@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
-use super::{Case, tiles, vector};
+use super::{Case, vector};
 use tilecosim::base::text::quoted;
 use tilecosim::data::tile::Conversion;
 use tilecosim::num::{DType, Rounding};
 use tilecosim::settings::Settings;
+use tilecosim::target::block_isa::tile::Catalogue;
 use tilecosim::{Error, Result};
 
 /// An operation that a DUT has, written `NAME[:FROM+FROM[:TO+TO]]`.
@@ -74,16 +75,20 @@ fn among<T: PartialEq>(allowed: &[T], value: Option<T>) -> bool {
 /// The legal cases of the target within `limits`. Those of an operation, and of a pair of its
 /// types, are neighbours.
 pub fn cases(settings: &Settings, limits: &Limits) -> Result<Vec<Case>> {
-    let mut cases = match settings.isa.revision() {
-        Some(revision) => tiles::cases(revision, settings),
+    let mut cases = match Catalogue::of(settings) {
+        Some(catalogue) => catalogue.cases().into_iter().map(Case::from).collect(),
         None => vector::cases(settings),
     };
     let lacks = |op: &&Implemented| !cases.iter().any(|case| op.names(&case.operation));
     if let Some(op) = limits.ops.iter().find(lacks) {
         let mut names: Vec<_> = cases.iter().map(|case| &*case.operation).collect();
         names.dedup();
-        let (name, isa, names) = (quoted(&op.name), settings.isa, names.join(", "));
-        return Err(Error::usage(format_args!("{name} is not one of these of {isa}: {names}")));
+        return Err(Error::usage(format_args!(
+            "{} is not one of these of {}: {}",
+            quoted(&op.name),
+            settings.isa,
+            names.join(", ")
+        )));
     }
     let layouts: Vec<_> = limits.layouts.iter().map(Conversion::to_string).collect();
     cases.retain(|case| {

@@ -23,7 +23,8 @@ pub struct Draft {
 impl Draft {
     pub fn new(seed: u64, uniform: bool) -> Self {
         let mut seeds = Random(seed);
-        let (random, operands) = (Random(seeds.bits()), Operands::new(seeds.bits(), uniform));
+        let random = Random(seeds.bits());
+        let operands = Operands::new(seeds.bits(), uniform);
         Self { random, operands, code: String::new(), data: Vec::new(), data_text: String::new() }
     }
 
@@ -62,7 +63,8 @@ impl Draft {
         let mut bytes = vec![0; length.next_multiple_of(ALIGNMENT_BYTES)];
         (0..).zip(elements).for_each(|(index, &it)| set_element(&mut bytes, bits, index, it));
 
-        let (offset, size) = (self.data.len(), bits.div_ceil(8) as usize);
+        let offset = self.data.len();
+        let size = bits.div_ceil(8) as usize;
         let directive = [".byte", ".half", ".word", ".dword"][size.ilog2() as usize];
         let _ = writeln!(self.data_text, "// +{offset:#x}");
         for line in bytes.chunks(if size == 1 { 16 } else { 32 }) {

@@ -4,6 +4,7 @@ use super::draft::Draft;
 use super::{Case, Limits, cases, tiles, vector};
 use tilecosim::program::{Segment, TEXT_ORIGIN};
 use tilecosim::settings::Settings;
+use tilecosim::target::block_isa::tile::Catalogue;
 use tilecosim::target::{End, Runner};
 use tilecosim::{Error, Result};
 
@@ -59,6 +60,10 @@ pub trait Writer {
     /// Writes the instructions that feed, run and drain `case`. After an obstacle the program is
     /// still legal.
     fn write(&mut self, case: &Case) -> Result<(), Obstacle>;
+    /// Whether `case` waits until every other case of its operation has had a turn.
+    fn comes_last(&self, _case: &Case) -> bool {
+        false
+    }
     fn finish(self: Box<Self>) -> Result<Stimulus>;
 }
 
@@ -66,15 +71,21 @@ pub trait Writer {
 struct Deck<T> {
     cards: Vec<T>,
     dealt: usize,
+    /// The cards that join the others once those have all been dealt.
+    held_back: Vec<T>,
 }
 
 impl<T> Deck<T> {
-    fn new(cards: impl IntoIterator<Item = T>) -> Self {
-        Self { cards: cards.into_iter().collect(), dealt: 0 }
+    fn new(cards: impl IntoIterator<Item = T>, hold_back: impl Fn(&T) -> bool) -> Self {
+        let (held_back, cards) = cards.into_iter().partition(hold_back);
+        Self { cards, dealt: 0, held_back }
     }
 
     /// The next card. There must be one.
     fn deal(&mut self, draft: &mut Draft) -> &mut T {
+        if self.dealt == self.cards.len() {
+            self.cards.append(&mut self.held_back);
+        }
         let place = self.dealt % self.cards.len();
         let pick = place + draft.below((self.cards.len() - place) as u32) as usize;
         self.cards.swap(place, pick);
@@ -86,7 +97,7 @@ impl<T> Deck<T> {
     fn discard(&mut self) -> bool {
         self.dealt -= 1;
         self.cards.swap_remove(self.dealt);
-        !self.cards.is_empty()
+        !self.cards.is_empty() || !self.held_back.is_empty()
     }
 }
 
@@ -99,8 +110,9 @@ pub fn generate(settings: &Settings, request: &Request) -> Result<Stimulus> {
     }
     let cases = cases(settings, &request.limits)?;
     let mut writer = writer(settings, request, &cases)?;
-    let mut operations =
-        Deck::new(cases.chunk_by(|a, b| a.operation == b.operation).map(Deck::new));
+    let decks = cases.chunk_by(|a, b| a.operation == b.operation);
+    let decks = decks.map(|cases| Deck::new(cases, |case| writer.comes_last(case)));
+    let mut operations = Deck::new(decks, |_| false);
     for _ in 0..request.count {
         let mut deck = operations.deal(writer.draft());
         loop {
@@ -119,38 +131,25 @@ pub fn generate(settings: &Settings, request: &Request) -> Result<Stimulus> {
     proved(writer.finish()?, settings)
 }
 
-/// A program of these cases in this order. The operations that feed them come from `allowed`.
-#[allow(dead_code, reason = "only the tests of each case use it")]
-pub fn generate_cases(
-    settings: &Settings,
-    request: &Request,
-    allowed: &[Case],
-    cases: &[Case],
-) -> Result<Stimulus> {
-    let mut writer = writer(settings, request, allowed)?;
-    for case in cases {
-        write(&mut *writer, case).map_err(|obstacle| Error::usage(obstacle).at(case))?;
-    }
-    proved(writer.finish()?, settings)
-}
-
-fn writer<'a>(
+/// The writer of the target. The operations that feed a case come from `allowed`.
+pub(super) fn writer<'a>(
     settings: &'a Settings,
     request: &Request,
     allowed: &'a [Case],
 ) -> Result<Box<dyn Writer + 'a>> {
     let mut draft = Draft::new(request.seed, request.uniform);
-    let (isa, seed, version) = (settings.isa, request.seed, tilecosim::VERSION);
-    draft.code = format!("// For {isa}, from seed {seed}, by tilecosim {version}.\n");
+    let isa = settings.isa;
+    draft.code =
+        format!("// For {isa}, from seed {}, by tilecosim {}.\n", request.seed, tilecosim::VERSION);
     if let Some(origin) = request.origin.filter(|origin| origin % 4 != 0 || origin >> 62 != 0) {
         let rule = "must be a multiple of 4 below 2^62";
         return Err(Error::usage(format_args!("--origin is {origin:#x}, and {rule}")));
     }
-    Ok(match isa.revision() {
-        Some(revision) => {
+    Ok(match Catalogue::of(settings) {
+        Some(catalogue) => {
             let origin = request.origin.unwrap_or(TEXT_ORIGIN);
             let limit = request.tile_bytes.unwrap_or(u64::MAX);
-            Box::new(tiles::Writer::new(draft, (revision, settings), allowed, origin, limit))
+            Box::new(tiles::Writer::new(draft, catalogue, allowed, origin, limit))
         }
         None if request.tile_bytes.is_some() => {
             return Err(Error::usage(format_args!("{isa} has no tiles, so no --tile-bytes")));
@@ -159,7 +158,8 @@ fn writer<'a>(
     })
 }
 
-fn write(writer: &mut dyn Writer, case: &Case) -> Result<(), Obstacle> {
+/// Writes `case` under a heading, and tries other shapes if it meets an obstacle.
+pub(super) fn write(writer: &mut dyn Writer, case: &Case) -> Result<(), Obstacle> {
     let start = writer.draft().code.len();
     writer.draft().heading(case);
     let headed = writer.draft().code.len();
@@ -172,7 +172,7 @@ fn write(writer: &mut dyn Writer, case: &Case) -> Result<(), Obstacle> {
 }
 
 /// `stimulus`, once it has run to its end. Settings such as `tile_capacity` can leave no room.
-fn proved(stimulus: Stimulus, settings: &Settings) -> Result<Stimulus> {
+pub(super) fn proved(stimulus: Stimulus, settings: &Settings) -> Result<Stimulus> {
     let mut runner = Runner::assemble(settings, &stimulus.text(), "the generated program")?;
     match runner.run(u64::MAX, |_, _, _| Ok(()))? {
         End::Finished => Ok(stimulus),

@@ -5,8 +5,10 @@
 
 mod case;
 mod draft;
-pub mod generate;
+mod generate;
 mod holes;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod vector;
 

@@ -6,6 +6,7 @@ use crate::data::record::{Approximate, Effects, Operand, Operation};
 use crate::isa::Field;
 use crate::num::{self, DType, Env, Flagged, Flags, Rounding};
 use crate::settings::{Negated, ScalarFp8, Settings};
+use crate::target::LaneFunction;
 use crate::target::block_isa::bits::extend;
 use crate::target::block_isa::machine::State;
 use crate::target::block_isa::op::Op;
@@ -70,9 +71,14 @@ impl Float {
         })
     }
 
-    fn rounds(self) -> bool {
-        use num::Op::{Max, Min};
-        !matches!(self, Self::Abs | Self::Compare { .. } | Self::Compute(Min | Max))
+    fn lane_function(self) -> LaneFunction {
+        match self {
+            Self::Abs | Self::Compare { .. } => LaneFunction::Order,
+            Self::Compute(op) => LaneFunction::of(op),
+            Self::Fused { subtracts: false, negates: false } => LaneFunction::Op(num::Op::Fma),
+            Self::Fused { .. } => LaneFunction::Steps,
+            Self::Convert | Self::ToInteger(_) | Self::FromInteger { .. } => LaneFunction::Convert,
+        }
     }
 
     fn approximate(self) -> Option<Approximate> {
@@ -111,6 +117,13 @@ impl Float {
             }
             _ => num::convert(source, result, a, env),
         }
+    }
+}
+
+impl LaneFunction {
+    /// The function of the scalar instruction `name`, if it works on floats.
+    pub(crate) fn of_scalar(name: &str) -> Option<Self> {
+        Float::of(name).map(Float::lane_function)
     }
 }
 
@@ -187,13 +200,14 @@ impl State {
 
         effects.operation = Some(Operation {
             types: Some((source, result)),
-            rounding: float.rounds().then_some(rounding),
+            rounding: float.lane_function().rounds().then_some(rounding),
             approximate: float.approximate(),
             ..Operation::named(op.decoded.form.mnemonic)
         });
         for operand in &mut effects.operands {
             if let Operand::Scalar { dtype, bits, .. } = operand {
-                (*dtype, *bits) = (source, *bits & source.mask());
+                *dtype = source;
+                *bits &= source.mask();
             }
         }
         Ok(())

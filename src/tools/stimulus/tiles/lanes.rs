@@ -1,12 +1,15 @@
 //! Operations that compute: lane maps, conversions, selections and reductions.
 
-use super::Outcome;
+use super::Written;
 use super::writer::{Block, Frame, Spec, Tile, Writer, conversion, hex};
 use crate::stimulus::draft::column;
 use tilecosim::coverage::Case;
-use tilecosim::coverage::lane::{Function, Lane};
 use tilecosim::data::tile::Storage::Nd;
 use tilecosim::num::DType::{self, U8};
+use tilecosim::target::LaneFunction;
+use tilecosim::target::block_isa::tile::Family;
+use tilecosim::target::block_isa::tile::map::{Input, Map};
+use tilecosim::target::block_isa::tile::reduce::Axis;
 
 /// Two 4-bit elements in each byte.
 pub fn paired(values: &[u64]) -> Vec<u64> {
@@ -15,15 +18,17 @@ pub fn paired(values: &[u64]) -> Vec<u64> {
 
 impl Writer<'_> {
     /// A block of a lane map over `frame`, with its sources loaded.
-    fn mapper(&mut self, case: &Case, frame: Frame) -> Outcome<Block> {
-        let (name, lane) = (&*case.operation, Lane::of(case, self.settings));
-        let (mut block, kind) = (self.block(case), (lane.from, Nd));
-        let (Frame { valid_rows, valid_cols, cols, .. }, scalar) = (frame, block.row.scalar_lanes);
-        // The frame of the second operand, whose elements may each serve many lanes.
-        let second = match name.get(..10) {
-            Some("TROWEXPAND") => Some(self.narrow((valid_rows, 1), 1, &[kind])?),
-            Some("TCOLEXPAND") => Some(self.narrow((1, valid_cols), cols, &[kind])?),
-            _ => scalar.then_some(Frame { valid_rows: 1, valid_cols: 1, ..frame }),
+    fn mapper(&mut self, case: &Case, map: Map, frame: Frame) -> Written<Block> {
+        let lane = self.lane(case);
+        let kind = (lane.from, Nd);
+        let mut block = self.block(case);
+        let Frame { valid_rows, valid_cols, cols, .. } = frame;
+        // An input whose elements each serve many lanes is always the lane's second operand.
+        let second = match map.inputs().iter().find(|&&input| input != Input::Tile) {
+            Some(Input::PerRow) => Some(self.narrow((valid_rows, 1), 1, &[kind])?),
+            Some(Input::PerColumn) => Some(self.narrow((1, valid_cols), cols, &[kind])?),
+            Some(Input::Scalar) => Some(Frame { valid_rows: 1, valid_cols: 1, ..frame }),
+            Some(Input::Tile) | None => None,
         };
         let operands = &mut self.draft.operands;
         let count = second.map_or(0, Frame::count);
@@ -37,50 +42,50 @@ impl Writer<'_> {
         if second.is_none() {
             seconds = column(&lanes, 1);
         }
-        if !lane.from.is_float() && ["DIV", "REM", "MOD"].iter().any(|it| name.contains(it)) {
+        if !lane.from.is_float() && matches!(map, Map::Lanes(_, lane) if lane.divides()) {
             seconds.iter_mut().for_each(|divisor| *divisor = (*divisor).max(1));
         }
 
-        let selects = usize::from(name.starts_with("TSEL"));
-        let inputs = block.row.tiles.map_or(0, |tiles| tiles.0) + usize::from(scalar) - selects;
-        let first = usize::from(inputs == 1 && second.is_some());
-        for index in first..first + inputs {
-            let tile = match index {
-                1 if scalar => {
-                    block.scalars.push(hex(seconds[0]));
-                    continue;
+        for (index, &input) in map.inputs().iter().enumerate() {
+            match input {
+                Input::Scalar => block.scalars.push(hex(seconds[0])),
+                Input::Tile if index != 1 => {
+                    block.sources.push(self.load(frame.of(kind), &column(&lanes, index)));
                 }
-                1 => self.load(second.unwrap_or(frame).of(kind), &seconds),
-                _ => self.load(frame.of(kind), &column(&lanes, index)),
-            };
-            block.sources.push(tile);
+                _ => block.sources.push(self.load(second.unwrap_or(frame).of(kind), &seconds)),
+            }
         }
         Ok(Block { dims: frame.dims(), results: vec![frame.of((case.types().1, Nd))], ..block })
     }
 
     /// The result of a comparison of tiles in `frame`.
-    pub fn predicate(&mut self, case: &Case, frame: Frame) -> Outcome<Tile> {
+    pub fn predicate(&mut self, case: &Case, frame: Frame) -> Written<Tile> {
         let bytes = (frame.rows * frame.cols).div_ceil(8);
         let results = vec![self.narrow((1, bytes), bytes, &[(U8, Nd)])?.of((U8, Nd))];
-        let block = Block { results, ..self.mapper(case, frame)? };
+        let Family::Map(map) = self.entry(&case.operation).family else {
+            unreachable!("a comparison is a lane map");
+        };
+        let block = Block { results, ..self.mapper(case, map, frame)? };
         Ok(self.emit(block)[0])
     }
 
-    pub fn map(&mut self, case: &Case) -> Outcome {
+    /// A predicate has no form in memory, so it is not stored.
+    pub fn compare(&mut self, case: &Case) -> Written {
+        let frame = self.any_frame(&[(case.types().0, Nd)])?;
+        self.predicate(case, frame).map(drop)
+    }
+
+    pub fn map(&mut self, case: &Case, map: Map) -> Written {
         let (from, to) = case.types();
         let frame = self.any_frame(&[(from, Nd), (to, Nd)])?;
-        if case.operation.starts_with("TCMP") {
-            // A predicate has no form in memory.
-            return self.predicate(case, frame).map(drop);
-        }
-        let block = self.mapper(case, frame)?;
+        let block = self.mapper(case, map, frame)?;
         self.run(block)
     }
 
-    pub fn select(&mut self, case: &Case) -> Outcome {
+    pub fn select(&mut self, case: &Case, map: Map) -> Written {
         let kind = (case.types().0, Nd);
-        let (frame, mask) = if self.linx {
-            // Bits or whole elements, the mask has both zeros and ones.
+        let (frame, mask) = if self.tiles_are_bytes() {
+            // The mask has both zeros and ones, whether it is read as bits or as whole elements.
             let frame = self.any_frame(&[kind])?;
             let mut values = self.any_values(frame.filled().of(kind));
             values.iter_mut().filter(|_| self.draft.one_in(2)).for_each(|value| *value = 0);
@@ -90,14 +95,15 @@ impl Writer<'_> {
             let frame = self.any_frame(&[kind, (comparison.types().0, Nd)])?;
             (frame, self.predicate(comparison, frame)?)
         };
-        let mut block = self.mapper(case, frame)?;
+        let mut block = self.mapper(case, map, frame)?;
         block.sources.insert(0, mask);
         self.run(block)
     }
 
     /// TCVT, TQUANT and TDEQUANT.
-    pub fn convert(&mut self, case: &Case) -> Outcome {
-        let (lane, layout) = (Lane::of(case, self.settings), conversion(case));
+    pub fn convert(&mut self, case: &Case) -> Written {
+        let lane = self.lane(case);
+        let layout = conversion(case);
         let kinds = [(lane.from, layout.from), (lane.to, layout.to)];
         let halved = kinds.map(|(dtype, _)| self.carrier(dtype) != dtype);
         let (rows, cols) = self.extent(&kinds);
@@ -108,9 +114,10 @@ impl Writer<'_> {
             Frame { cols: frame.cols >> shift, valid_cols: cols >> shift, ..frame }.of(kinds[side])
         });
 
-        let (mut block, mut fixed) = (self.block(case), [None; 3]);
+        let mut block = self.block(case);
+        let mut fixed = [None; 3];
         if lane.function.is_scaled() {
-            let integer = if lane.function == Function::Quantize { lane.to } else { lane.from };
+            let integer = if lane.function == LaneFunction::Quantize { lane.to } else { lane.from };
             let zero_point = integer.integer(self.draft.operands.any(integer)) as u64;
             fixed = [None, Some(self.draft.operands.scale(&lane)), Some(zero_point)];
             block.scalars = fixed.into_iter().flatten().map(hex).collect();
@@ -130,15 +137,15 @@ impl Writer<'_> {
         keys
     }
 
-    pub fn reduce(&mut self, case: &Case) -> Outcome {
+    pub fn reduce(&mut self, case: &Case, axis: Axis) -> Written {
         let (from, to) = case.types();
         let frame @ Frame { valid_rows, valid_cols, cols, .. } = self.any_frame(&[(from, Nd)])?;
-        let (result, depth) = match case.operation.starts_with("TROW") {
-            true => (self.narrow((valid_rows, 1), 1, &[(to, Nd)])?, valid_cols),
-            false => (self.narrow((1, valid_cols), cols, &[(to, Nd)])?, valid_rows),
+        let (result, depth) = match axis {
+            Axis::Row => (self.narrow((valid_rows, 1), 1, &[(to, Nd)])?, valid_cols),
+            Axis::Column => (self.narrow((1, valid_cols), cols, &[(to, Nd)])?, valid_rows),
         };
-        let values = match Function::of(&case.operation) {
-            Function::Sum => self.draft.operands.terms(from, frame.count(), depth),
+        let values = match self.lane(case).function {
+            LaneFunction::Sum => self.draft.operands.terms(from, frame.count(), depth),
             _ => self.keys(from, frame.count()),
         };
         let sources = vec![self.load(frame.of((from, Nd)), &values)];
@@ -147,8 +154,8 @@ impl Writer<'_> {
     }
 
     /// TPART*, whose smaller source may be either.
-    pub fn unite(&mut self, case: &Case) -> Outcome {
-        let lane = Lane::of(case, self.settings);
+    pub fn unite(&mut self, case: &Case) -> Written {
+        let lane = self.lane(case);
         let kind = (lane.from, Nd);
         let whole @ Spec { frame, .. } = self.any_frame(&[kind])?.of(kind);
         let (rows, cols) = (self.draft.up_to(frame.valid_rows), self.draft.up_to(frame.valid_cols));

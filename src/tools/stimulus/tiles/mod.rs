@@ -1,6 +1,5 @@
 //! Tile blocks for PTO and LinxISA. Each case loads its operands, runs, and stores its results.
 
-mod cases;
 mod lanes;
 mod memory;
 mod products;
@@ -12,13 +11,16 @@ mod writer;
 use super::draft::Draft;
 use super::generate::{self, Obstacle};
 use super::{Case, Stimulus};
-pub use cases::cases;
 use tilecosim::Result;
-use tilecosim::coverage::lane::is_product;
 use tilecosim::program::Segment;
+use tilecosim::target::block_isa::tile::Family;
+use tilecosim::target::block_isa::tile::map::Map;
+use tilecosim::target::block_isa::tile::memory::Transfer;
+use tilecosim::target::block_isa::tile::product::Matrix;
 pub use writer::Writer;
 
-type Outcome<T = ()> = Result<T, Obstacle>;
+/// What was written, or why the limits leave no way to write it.
+type Written<T = ()> = Result<T, Obstacle>;
 
 /// The data and the results each start at a multiple of this.
 const REGION_BYTES: u64 = 0x1_0000;
@@ -28,38 +30,40 @@ impl generate::Writer for Writer<'_> {
         &mut self.draft
     }
 
-    fn write(&mut self, case: &Case) -> Outcome {
-        let name = &*case.operation;
-        let recipe = match name {
-            "TLOAD" | "TSTORE" => Self::transfer,
-            "TPREFETCH" => Self::prefetch,
-            "TMOV" | "GMOV" => Self::copy,
-            "TCVT" | "TQUANT" | "TDEQUANT" => Self::convert,
-            "ACCCVT" => Self::drain,
-            "TSEL" | "TSELS" => Self::select,
-            "TCI" | "TTRI" => Self::pattern,
-            "THISTOGRAM" => Self::histogram,
-            "TSORT" => Self::sort,
-            "TMRGSORT" => Self::merge,
-            "TCONCAT" | "TEXTRACT" | "TINSERT" | "TFILLPAD" | "TTRANS" => Self::window,
-            "TGATHER" | "TSCATTER" => Self::permute,
-            _ if cases::is_shared(name) => Self::share,
-            _ if is_product(name) && self.linx => Self::linx_product,
-            _ if is_product(name) => Self::pto_product,
-            _ if name.starts_with('M') => Self::indexed,
-            _ if name.starts_with("TPART") => Self::unite,
-            _ if name.contains("EXPAND") => Self::map,
-            _ if name.starts_with("TROW") || name.starts_with("TCOL") => Self::reduce,
-            _ => Self::map,
-        };
-        recipe(self, case)
+    fn write(&mut self, case: &Case) -> Written {
+        match self.entry(&case.operation).family {
+            Family::Map(map @ Map::Lanes(..)) => self.map(case, map),
+            Family::Map(Map::Compare(_)) => self.compare(case),
+            Family::Map(map @ Map::Select(_)) => self.select(case, map),
+            Family::Map(Map::Convert) => self.convert(case),
+            Family::Reduce(reduction) => self.reduce(case, reduction.axis),
+            Family::Matrix(Matrix::Product(variant)) => self.product(case, variant),
+            Family::Matrix(Matrix::ProductToAcc(variant)) => self.product_to_acc(case, variant),
+            Family::Matrix(Matrix::ConvertAcc) => self.drain(case),
+            Family::Memory(transfer) => self.move_data(case, transfer),
+            Family::Rearrange(rearrangement) => self.rearrange(case, rearrangement),
+            Family::Special(special) => self.special(case, special),
+        }
+    }
+
+    /// Two kinds of case were not written by version 0.1: a Layout on a shared tile, and the slope
+    /// that makes plain integer sums round. They come last, so that a seed keeps its program.
+    fn comes_last(&self, case: &Case) -> bool {
+        match self.entry(&case.operation).family {
+            Family::Memory(
+                Transfer::ToShared { .. } | Transfer::FromShared { .. } | Transfer::StoreQuarters,
+            ) => case.layout.is_some(),
+            Family::Matrix(Matrix::Product(_)) => products::rounds_integer_sums(case),
+            _ => false,
+        }
     }
 
     fn finish(mut self: Box<Self>) -> Result<Stimulus> {
         self.draft.line("BSTOP");
         let Draft { code, data, data_text, .. } = self.draft;
         let after = |start: u64, bytes: u64| (start + bytes + 1).next_multiple_of(REGION_BYTES);
-        let (origin, data_at) = (self.origin, after(self.origin, self.code_bytes));
+        let origin = self.origin;
+        let data_at = after(origin, self.code_bytes);
         let results_at = after(data_at, data.len() as u64);
         let (title, code) = code.split_once('\n').unwrap_or_default();
         Ok(Stimulus {

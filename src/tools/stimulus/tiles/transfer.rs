@@ -1,33 +1,46 @@
 //! TLOAD and TSTORE, which bring every other operation its data and take its results away.
 
-use super::Outcome;
+use super::Written;
 use super::writer::{Block, Spec, Tile, Writer, conversion};
 use tilecosim::coverage::Case;
 use tilecosim::data::tile::Conversion;
 use tilecosim::data::tile::Storage::{self, Dn, Nd};
+use tilecosim::target::block_isa::tile::Family;
+use tilecosim::target::block_isa::tile::memory::Transfer;
 
 /// How a matrix lies in memory. The sides count elements.
 struct Lines {
     count: u32,
     length: u32,
     pitch: u32,
-    /// The elements before the first.
-    lead: u32,
+    /// How many elements lie before the first, which so is not always aligned.
+    skipped: u32,
     bits: u32,
 }
 
 impl Writer<'_> {
-    /// The place of `spec` in memory of this order, which only LinxISA heeds.
+    /// Whether transfers heed the order of memory, which is otherwise always by rows.
+    fn moves_strips(&self) -> bool {
+        matches!(self.entry("TLOAD").family, Family::Memory(Transfer::LoadStrips))
+    }
+
+    /// Chooses how `spec` lies in memory of this order.
     fn lines(&mut self, Spec { dtype, frame, .. }: Spec, memory: Storage) -> Lines {
-        let (count, length) = match self.linx && memory == Dn {
+        let (count, length) = match self.moves_strips() && memory == Dn {
             true => (frame.valid_cols, frame.valid_rows),
             false => (frame.valid_rows, frame.valid_cols),
         };
         let bits = self.carrier(dtype).bits();
-        let [gap, lead] =
+        let [gap, skipped] =
             [(); 2].map(|()| if self.draft.one_in(4) { self.draft.up_to(3) } else { 0 });
         let whole_bytes = |elements: u32| elements.next_multiple_of(8_u32.div_ceil(bits));
-        Lines { count, length, pitch: whole_bytes(length + gap), lead: whole_bytes(lead), bits }
+        Lines {
+            count,
+            length,
+            pitch: whole_bytes(length + gap),
+            skipped: whole_bytes(skipped),
+            bits,
+        }
     }
 
     /// The header that moves `spec` under `layout`, to or from `offset` in the region `base`.
@@ -37,15 +50,18 @@ impl Writer<'_> {
         spec: Spec,
         layout: Conversion,
         lines: &Lines,
-        place: (&str, u64),
+        (base, offset): (&str, u64),
     ) -> Block {
         let mut block = self.bare(name, spec.dtype);
         let cube = spec.storage.is_cube();
         block.attributes.layout = Some(layout).filter(|&layout| layout != Conversion::NORM);
-        block.attributes.pad = self.any_pad().filter(|_| name == "TLOAD" && (cube || self.linx));
+        block.attributes.pad = self.any_pad().filter(|_| match block.entry.family {
+            Family::Memory(Transfer::Load) => cube,
+            family => matches!(family, Family::Memory(Transfer::LoadStrips)),
+        });
         block.dims = spec.frame.dims();
         block.dims.truncate(if cube { 2 } else { 3 });
-        let (base, offset) = (place.0, place.1 + u64::from(lines.lead * lines.bits / 8));
+        let offset = offset + u64::from(lines.skipped * lines.bits / 8);
         block.scalars =
             vec![format!("{base} + {offset:#x}"), (lines.pitch * lines.bits / 8).to_string()];
         block
@@ -54,7 +70,7 @@ impl Writer<'_> {
     /// A TLOAD of `values`, which are the valid region by rows.
     pub fn loader(&mut self, spec: Spec, values: &[u64], layout: Conversion) -> Block {
         let lines = self.lines(spec, layout.from);
-        let mut elements = vec![0; lines.lead as usize];
+        let mut elements = vec![0; lines.skipped as usize];
         for line in values.chunks(lines.length as usize) {
             elements.extend(line);
             elements.extend((lines.length..lines.pitch).map(|_| u64::MAX));
@@ -90,32 +106,38 @@ impl Writer<'_> {
     pub fn storer(&mut self, spec: Spec, layout: Conversion) -> Block {
         let lines = self.lines(spec, layout.to);
         let offset =
-            self.reserve(u64::from((lines.lead + lines.count * lines.pitch) * lines.bits / 8));
+            self.reserve(u64::from((lines.skipped + lines.count * lines.pitch) * lines.bits / 8));
         self.mover("TSTORE", spec, layout, &lines, ("RESULTS", offset))
     }
 
     pub fn store(&mut self, tile: Tile) {
         let Spec { storage, frame, .. } = tile.spec;
-        // LinxISA stores few layouts, but any tile as the plain bytes that it is.
-        let frame = if self.linx && storage != Nd { frame.filled() } else { frame };
+        // TSTORE may not take this layout, but it can store any tile as the bytes that it is.
+        let frame = if self.tiles_are_bytes() && storage != Nd { frame.filled() } else { frame };
         let from = if storage.is_cube() { storage } else { Nd };
         let block = self.storer(Spec { frame, ..tile.spec }, Conversion { from, to: Nd });
         self.emit(Block { sources: vec![tile], ..block });
     }
 
-    /// A TLOAD or TSTORE that is itself under test.
-    pub fn transfer(&mut self, case: &Case) -> Outcome {
-        let (layout, loads) = (conversion(case), case.operation == "TLOAD");
-        let kind = (case.types().0, if loads { layout.to } else { layout.from });
+    /// Any tile of the type of `case` in `storage`.
+    fn any_spec(&mut self, case: &Case, storage: Storage) -> Written<Spec> {
+        let kind = (case.types().0, storage);
         let (rows, cols) = self.extent(&[kind]);
-        let spec =
-            self.spec((if kind.1 == Storage::M16 { rows.min(16) } else { rows }, cols), kind)?;
-        let block = if loads {
-            let values = self.any_values(spec);
-            self.loader(spec, &values, layout)
-        } else {
-            Block { sources: vec![self.load_any(spec)], ..self.storer(spec, layout) }
-        };
+        self.spec((if storage == Storage::M16 { rows.min(16) } else { rows }, cols), kind)
+    }
+
+    pub fn load_under_test(&mut self, case: &Case) -> Written {
+        let layout = conversion(case);
+        let spec = self.any_spec(case, layout.to)?;
+        let values = self.any_values(spec);
+        let block = self.loader(spec, &values, layout);
+        self.run(block)
+    }
+
+    pub fn store_under_test(&mut self, case: &Case) -> Written {
+        let layout = conversion(case);
+        let spec = self.any_spec(case, layout.from)?;
+        let block = Block { sources: vec![self.load_any(spec)], ..self.storer(spec, layout) };
         self.run(block)
     }
 }

@@ -2,21 +2,25 @@
 
 use std::collections::VecDeque;
 
-use super::Outcome;
+use super::Written;
 use crate::stimulus::draft::Draft;
 use tilecosim::coverage::Case;
+use tilecosim::coverage::lane::Lane;
 use tilecosim::data::tile::{Conversion, Storage};
 use tilecosim::isa::{self, Revision};
 use tilecosim::num::{DType, Rounding};
-use tilecosim::settings::Settings;
-use tilecosim::target::block_isa::tile::{Comparison, Entry, Fields, Pad, Profile};
+use tilecosim::target::block_isa::tile::map::Map;
+use tilecosim::target::block_isa::tile::product::{Addend, Matrix};
+use tilecosim::target::block_isa::tile::{
+    Catalogue, Comparison, Entry, Family, Fields, Pad, Request,
+};
 
 const HANDS: [&str; 4] = ["t", "u", "m", "n"];
 const HAND_DEPTH: usize = 16;
 const LEAST_TILE_BYTES: u64 = 128;
 /// The most elements of a tile that its case does not force to be larger.
 const USUAL_ELEMENTS: u64 = 512;
-/// The longest expansion of `li`, and so a bound on any line.
+/// The bytes of the longest expansion of `li`.
 const LI_BYTES: u64 = 26;
 
 /// A tile's physical and valid sides. LinxISA's count the bytes of 4-bit data, as its headers do.
@@ -48,8 +52,10 @@ impl Frame {
     }
 }
 
+/// The type of a tile's elements, and the order in which it stores them.
 pub type Kind = (DType, Storage);
 
+/// All that a header must say of a tile.
 #[derive(Clone, Copy, Debug)]
 pub struct Spec {
     pub dtype: DType,
@@ -57,6 +63,7 @@ pub struct Spec {
     pub frame: Frame,
 }
 
+/// A tile that the program has written, and may name as a source.
 #[derive(Clone, Copy, Debug)]
 pub struct Tile {
     pub spec: Spec,
@@ -78,9 +85,10 @@ pub struct Attributes {
     pub sat: bool,
 }
 
+/// A block that is about to be written.
 #[derive(Clone, Debug)]
 pub struct Block {
-    pub row: &'static Entry,
+    pub entry: &'static Entry,
     pub dtype: DType,
     pub attributes: Attributes,
     /// B.FPATR or B.IOS.
@@ -94,19 +102,36 @@ pub struct Block {
     pub all_pes: bool,
 }
 
+/// The two ways to write B.DATR and B.IOT in assembly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    /// As in `B.IOT t#1, mask=1000, last, ->u<128B>`.
+    Masks,
+    /// As in `B.IOT [t#1.reuse], last ->u<128B>`.
+    Brackets,
+}
+
+/// One of the four queues of tiles.
+#[derive(Default)]
+struct Hand {
+    /// The bytes that each live tile counts against the capacity, oldest first.
+    charges: VecDeque<u64>,
+    /// How many tiles it has ever taken.
+    taken: usize,
+}
+
 pub struct Writer<'a> {
     pub draft: Draft,
-    pub settings: &'a Settings,
-    pub linx: bool,
+    pub catalogue: Catalogue<'a>,
     pub origin: u64,
-    /// No less than the code takes.
+    /// An upper bound on the size of the code so far.
     pub code_bytes: u64,
     pub result_bytes: u64,
-    profile: &'static Profile,
+    dialect: Dialect,
+    /// The cases within the limits, from which those that feed the case under test are drawn.
     allowed: &'a [Case],
     tile_bytes: u64,
-    /// What each hand's tiles are charged, oldest first, and how many it has ever taken.
-    hands: [(VecDeque<u64>, usize); 4],
+    hands: [Hand; 4],
 }
 
 /// The value of B.DATR's Layout in `case`.
@@ -125,28 +150,44 @@ fn size_text(bytes: u64) -> String {
 impl<'a> Writer<'a> {
     pub fn new(
         draft: Draft,
-        (revision, settings): (Revision, &'a Settings),
+        catalogue: Catalogue<'a>,
         allowed: &'a [Case],
         origin: u64,
         tile_bytes: u64,
     ) -> Self {
-        let profile = Profile::of(revision);
+        let dialect = match catalogue.profile.revision {
+            Revision::Pto0583 => Dialect::Masks,
+            Revision::Linx056 => Dialect::Brackets,
+        };
         Self {
             draft,
-            settings,
-            linx: !profile.tiles_keep_their_shape,
+            catalogue,
             origin,
             code_bytes: 4,
             result_bytes: 0,
-            profile,
+            dialect,
             allowed,
             tile_bytes,
             hands: Default::default(),
         }
     }
 
+    pub fn entry(&self, name: &str) -> &'static Entry {
+        self.catalogue.find(name).expect("cases come from the catalogue")
+    }
+
+    /// What each lane of `case` computes.
+    pub fn lane(&self, case: &Case) -> Lane {
+        Lane::of(case, self.catalogue.settings)
+    }
+
+    /// Whether a tile is only bytes, which any header may read under any type and shape.
+    pub fn tiles_are_bytes(&self) -> bool {
+        !self.catalogue.profile.tiles_keep_their_shape
+    }
+
     /// A case of another operation that the limits allow.
-    pub fn helper(&mut self, name: &str, fits: impl Fn(&Case) -> bool) -> Outcome<&'a Case> {
+    pub fn helper(&mut self, name: &str, fits: impl Fn(&Case) -> bool) -> Written<&'a Case> {
         let cases = self.allowed.iter().filter(|case| case.operation == name && fits(case));
         match &cases.collect::<Vec<_>>()[..] {
             [] => Err(format!("its operands come from {name}, which the limits leave out")),
@@ -156,7 +197,7 @@ impl<'a> Writer<'a> {
 
     /// The type in which a header counts data of `dtype`.
     pub fn carrier(&self, dtype: DType) -> DType {
-        if self.linx && dtype.bits() == 4 { DType::U8 } else { dtype }
+        self.catalogue.profile.carrier(dtype)
     }
 
     pub fn bytes(&self, Spec { dtype, frame, .. }: Spec) -> u64 {
@@ -178,13 +219,15 @@ impl<'a> Writer<'a> {
     }
 
     /// The least frame of at least `cols` columns that holds a valid region in all these kinds.
-    pub fn narrow(&self, valid: (u32, u32), cols: u32, kinds: &[Kind]) -> Outcome<Frame> {
+    pub fn narrow(&self, valid: (u32, u32), cols: u32, kinds: &[Kind]) -> Written<Frame> {
         let (valid_rows, valid_cols) = valid;
         let (rows, cols) = (valid_rows.next_power_of_two(), cols.next_power_of_two());
         let mut frame = Frame { rows, cols, valid_rows, valid_cols };
         for &(dtype, storage) in kinds {
-            let (height, width) = (self.profile.layout)(storage, self.carrier(dtype)).fractal();
-            (frame.rows, frame.cols) = (frame.rows.max(height), frame.cols.max(width));
+            let (height, width) =
+                (self.catalogue.profile.layout)(storage, self.carrier(dtype)).fractal();
+            frame.rows = frame.rows.max(height);
+            frame.cols = frame.cols.max(width);
         }
         let sizes = |frame: Frame| kinds.iter().map(move |&kind| self.bytes(frame.of(kind)));
         while sizes(frame).any(|bytes| bytes < LEAST_TILE_BYTES) {
@@ -200,24 +243,24 @@ impl<'a> Writer<'a> {
     }
 
     /// A frame that holds a valid region in all these kinds, sometimes with columns to spare.
-    pub fn frame(&mut self, valid: (u32, u32), kinds: &[Kind]) -> Outcome<Frame> {
+    pub fn frame(&mut self, valid: (u32, u32), kinds: &[Kind]) -> Written<Frame> {
         let cols = valid.1 << u32::from(self.draft.one_in(4));
         self.narrow(valid, cols, kinds).or_else(|_| self.narrow(valid, valid.1, kinds))
     }
 
-    pub fn any_frame(&mut self, kinds: &[Kind]) -> Outcome<Frame> {
+    pub fn any_frame(&mut self, kinds: &[Kind]) -> Written<Frame> {
         let valid = self.extent(kinds);
         self.frame(valid, kinds)
     }
 
-    pub fn spec(&mut self, valid: (u32, u32), kind: Kind) -> Outcome<Spec> {
+    pub fn spec(&mut self, valid: (u32, u32), kind: Kind) -> Written<Spec> {
         Ok(self.frame(valid, &[kind])?.of(kind))
     }
 
     /// A block of operation `name` with no attributes or operands.
     pub fn bare(&self, name: &str, dtype: DType) -> Block {
         Block {
-            row: Entry::find(self.profile.revision, name).expect("cases come from the table"),
+            entry: self.entry(name),
             dtype,
             attributes: Attributes::default(),
             extra: None,
@@ -238,19 +281,25 @@ impl<'a> Writer<'a> {
     pub fn block(&mut self, case: &Case) -> Block {
         let (from, to) = case.types();
         let block = self.bare(&case.operation, from);
-        let takes = |field| block.row.fields.contains(field);
+        let fields = self.catalogue.fields(block.entry);
+        let takes = |field| fields.contains(field);
         let comparison = self.draft.random.pick(Comparison::ALL);
-        let usual = match from.is_float() && !to.is_float() {
-            true => self.settings.linx_tiles.default_integer_rounding,
-            false => self.settings.linx_tiles.default_rounding,
-        };
-        let implied = matches!(block.row.name, "TCVT" | "ACCCVT") && self.draft.one_in(2);
+        // Half the conversions leave RMode out where their default mode is the one wanted.
+        let converts = matches!(
+            block.entry.family,
+            Family::Map(Map::Convert) | Family::Matrix(Matrix::ConvertAcc)
+        );
+        let mut request = Request::new(from);
+        request.attributes.dtype = Some(to);
+        let leaves_out = converts && self.draft.one_in(2);
+        let default = self.catalogue.accepted(block.entry, &request).map(|resolved| resolved.mode);
+        let implied = default.filter(|_| leaves_out);
         let attributes = Attributes {
             layout: Some(conversion(case)).filter(|&layout| layout != Conversion::NORM),
             dtype: Some(to).filter(|_| takes(Fields::DATA_TYPE)),
             pad: self.any_pad().filter(|_| takes(Fields::PAD)),
             comparison: Some(comparison).filter(|_| takes(Fields::CMODE)),
-            rounding: case.rounding.filter(|&it| takes(Fields::RMODE) && !(implied && it == usual)),
+            rounding: case.rounding.filter(|&it| takes(Fields::RMODE) && Some(it) != implied),
             sat: case.sat,
             ..Attributes::default()
         };
@@ -266,14 +315,16 @@ impl<'a> Writer<'a> {
         let Attributes { layout, canon, dtype, byte_id, pad, comparison, rounding, sat } =
             attributes;
         let layout = layout.unwrap_or(Conversion::NORM);
-        let (dtype, byte_id) = (dtype.map(DType::name), byte_id.map(|id| format!("Byte{id}")));
-        let (pad, byte_id) = (pad.map(Pad::name), byte_id.as_deref());
-        let (layout, fields) = match self.linx {
-            true => (
+        let dtype = dtype.map(DType::name);
+        let pad = pad.map(Pad::name);
+        let byte_id = byte_id.map(|id| format!("Byte{id}"));
+        let byte_id = byte_id.as_deref();
+        let (layout, fields) = match self.dialect {
+            Dialect::Brackets => (
                 format!("{layout}.{}", if canon { "canon" } else { "normal" }),
                 [dtype, byte_id, pad.or(Some("Null"))],
             ),
-            false => (
+            Dialect::Masks => (
                 layout.to_string(),
                 [dtype.or(Some("DTYPE_NONE")), byte_id.or(pad).or(Some("Zero")), None],
             ),
@@ -285,20 +336,22 @@ impl<'a> Writer<'a> {
     }
 
     fn name(&self, tile: Tile) -> String {
-        format!("{}#{}", HANDS[tile.hand], self.hands[tile.hand].1 - tile.serial)
+        format!("{}#{}", HANDS[tile.hand], self.hands[tile.hand].taken - tile.serial)
     }
 
-    /// Any hand but `avoided`, or once the tile file fills up, the one that frees the most.
+    /// Sends a result to any hand but `avoided`. Once the tile file fills up, it goes to the hand
+    /// in which it displaces the most bytes.
     fn push(&mut self, spec: Spec, copies: u64, avoided: Option<usize>) -> Tile {
-        let live: u64 = self.hands.iter().flat_map(|hand| &hand.0).sum();
+        let live: u64 = self.hands.iter().flat_map(|hand| &hand.charges).sum();
         let hands: Vec<_> = (0..HANDS.len()).filter(|&hand| Some(hand) != avoided).collect();
         let mut hand = self.draft.random.pick(&hands);
-        if live > self.settings.pto_tiles.tile_capacity / 4 {
-            let freed = |&hand: &usize| (self.hands[hand].0.len(), self.hands[hand].0.front());
+        if live > self.catalogue.settings.pto_tiles.tile_capacity / 4 {
+            let freed =
+                |&hand: &usize| (self.hands[hand].charges.len(), self.hands[hand].charges.front());
             hand = hands.into_iter().max_by_key(freed).unwrap_or(hand);
         }
         let charge = self.bytes(spec) * copies;
-        let (charges, taken) = &mut self.hands[hand];
+        let Hand { charges, taken } = &mut self.hands[hand];
         charges.push_back(charge);
         charges.drain(..charges.len().saturating_sub(HAND_DEPTH));
         *taken += 1;
@@ -310,13 +363,15 @@ impl<'a> Writer<'a> {
         let names: Vec<_> = block.sources.iter().map(|&tile| self.name(tile)).collect();
         // PTO refuses an accumulation whose C and D are encoded alike.
         let avoided = (0..4).find(|n| names.first() == Some(&format!("t#{}", n + 1)));
-        let avoided = avoided.filter(|_| block.row.name.ends_with("_ACC"));
+        let avoided = avoided.filter(|_| {
+            matches!(block.entry.family, Family::Matrix(Matrix::Product(variant)) if variant.addend == Addend::Accumulator)
+        });
         let (mask, copies) = if block.all_pes { ("mask=1111", 4) } else { ("mask=1000", 1) };
         let count = names.len().div_ceil(2).max(block.results.len());
         let mut tiles = Vec::new();
         for index in 0..count {
             let mut fields = names.chunks(2).nth(index).unwrap_or_default().to_vec();
-            if self.linx {
+            if self.dialect == Dialect::Brackets {
                 let reuse = |name| if self.draft.one_in(8) { name + ".reuse" } else { name };
                 fields = vec![format!(
                     "[{}]",
@@ -333,7 +388,7 @@ impl<'a> Writer<'a> {
                     true => "acc",
                     false => HANDS[tiles.push_mut(self.push(spec, copies, avoided)).hand],
                 };
-                let comma = if self.linx { "" } else { "," };
+                let comma = if self.dialect == Dialect::Brackets { "" } else { "," };
                 text += &format!("{comma} ->{hand}<{}>", size_text(self.bytes(spec)));
             }
             self.line(format_args!("B.IOT {text}"));
@@ -353,8 +408,9 @@ impl<'a> Writer<'a> {
             self.code_bytes += LI_BYTES;
             self.draft.line(format_args!("li {value}, ->{register}"));
         }
-        let operation = isa::operations().iter().find(|operation| operation.name == block.row.name);
-        let spelling = operation.expect("rows come from the table").spelling();
+        let operation =
+            isa::operations().iter().find(|operation| operation.name == block.entry.name);
+        let spelling = operation.expect("every entry has an encoding").spelling();
         self.line(format_args!("BSTART.{spelling} {}", block.dtype));
         if block.attributes != Attributes::default() {
             self.attributes(block.attributes);
@@ -375,7 +431,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes `block`, and stores its results.
-    pub fn run(&mut self, block: Block) -> Outcome {
+    pub fn run(&mut self, block: Block) -> Written {
         self.emit(block).into_iter().for_each(|tile| self.store(tile));
         Ok(())
     }

@@ -36,9 +36,13 @@ impl Catalogue<'_> {
         cases
     }
 
-    /// What `request` resolves to, if some program can run it.
+    /// What `request` resolves to under the settings in force for it, if a program can run it.
     pub fn accepted(self, entry: &Entry, request: &Request) -> Option<Resolved> {
-        self.resolve(entry, request).ok().filter(|resolved| resolved.can_run)
+        let settings = &self.settings_for(entry, request);
+        Catalogue { settings, ..self }
+            .resolve(entry, request)
+            .ok()
+            .filter(|resolved| resolved.can_run)
     }
 
     /// All that requests of `dtype` resolve to, with repeats.

@@ -4,7 +4,6 @@ use super::{Catalogue, Request, Resolved};
 use crate::data::record::Approximate;
 use crate::isa::{Revision, Revisions};
 use crate::num::DType;
-use crate::target::LaneFunction;
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::map::Map;
 use crate::target::block_isa::tile::memory::Transfer;
@@ -13,6 +12,7 @@ use crate::target::block_isa::tile::rearrange::Rearrangement;
 use crate::target::block_isa::tile::reduce::Reduction;
 use crate::target::block_isa::tile::special::Special;
 use crate::target::block_isa::tile::{Block, Fields, Outcome};
+use crate::target::{LaneFunction, OperandUse};
 
 /// What an operation does: its family, and the parameters that tell it from its siblings.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +34,13 @@ impl Family {
             Self::Matrix(matrix) => matrix.lane_function(),
             Self::Special(special) => special.lane_function(),
             Self::Memory(_) | Self::Rearrange(_) => LaneFunction::Bits,
+        }
+    }
+
+    pub fn operand_use(self) -> OperandUse {
+        match self {
+            Self::Special(Special::Partial(_)) => OperandUse::Overlap,
+            _ => OperandUse::InOrder,
         }
     }
 

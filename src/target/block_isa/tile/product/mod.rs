@@ -75,9 +75,6 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// A times B, and nothing more.
-    pub const PLAIN: Self = Self { vector: false, microscaled: false, addend: Addend::None };
-
     /// Whether an operand of `dtype` comes with a tile of scales (`TileMXInputTypeNeedsScale`).
     pub fn scales(self, dtype: DType) -> bool {
         self.microscaled && !matches!(dtype, Fp16 | Bf16)

@@ -6,8 +6,7 @@ use tilecosim::Isa;
 use tilecosim::coverage::Coverage;
 use tilecosim::settings::Settings;
 
-use crate::manual::PAGE;
-use crate::{TARGETS, covered, limits, program};
+use super::{PAGE, TARGETS, covered, limits, program};
 
 /// A PTO program that loads each row of `inputs` as FP32, and runs a block with this header.
 fn pto(inputs: &[&str], header: &str) -> Coverage {
@@ -50,7 +49,7 @@ fn a_conversion_counts_the_corner_of_each_lane() {
         },
     });
     assert_eq!(bin(&narrowing(input, "RNE, sat"), "TCVT"), expected);
-    let shown = crate::fenced::blocks(PAGE, "json")[0];
+    let shown = PAGE.split_once("```json").unwrap().1.split_once("```").unwrap().0;
     assert_eq!(serde_json::from_str::<Value>(shown).unwrap(), expected);
     let truncated = bin(&narrowing("65520", "RTZ"), "TCVT");
     assert_eq!(truncated["corners"], json!({"tie": 1, "overflow_threshold": 1}));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::stimulus::generate::generate_cases;
+use crate::stimulus::generate::proved;
 use crate::stimulus::{Limits, Request, cases, generate};
 use tilecosim::Isa;
 use tilecosim::base::random::Random;
@@ -11,7 +11,7 @@ use tilecosim::data::record::{Operand, TileWrite};
 use tilecosim::num::DType::*;
 use tilecosim::settings::Settings;
 
-use crate::{TARGETS, effects, limits, program};
+use super::{PAGE, TARGETS, effects, limits, program, unproved_program};
 
 fn ran(settings: &Settings, source: &str) -> BTreeSet<Case> {
     effects(settings, source).iter().filter_map(|it| Some(it.operation?.into())).collect()
@@ -19,7 +19,8 @@ fn ran(settings: &Settings, source: &str) -> BTreeSet<Case> {
 
 /// Writes up to `most` cases of each operation, and checks that the model reports those very cases.
 fn cases_run_as_listed(settings: &Settings, most: usize, seed: u64) {
-    let (all, random) = (cases(settings, &Limits::default()).unwrap(), &mut Random(seed));
+    let all = cases(settings, &Limits::default()).unwrap();
+    let mut random = Random(seed);
     let mut failures = Vec::new();
     for of_operation in all.chunk_by(|a, b| a.operation == b.operation) {
         let mut chosen = of_operation.to_vec();
@@ -29,7 +30,8 @@ fn cases_run_as_listed(settings: &Settings, most: usize, seed: u64) {
         }
         for batch in chosen.chunks(50) {
             let request = Request { seed: random.bits(), ..Request::default() };
-            match generate_cases(settings, &request, &all, batch) {
+            let written = unproved_program(settings, &request, &all, batch);
+            match written.and_then(|stimulus| proved(stimulus, settings)) {
                 Ok(stimulus) => {
                     let ran = ran(settings, &stimulus.text());
                     let missing = batch.iter().find(|case| !ran.contains(case));
@@ -213,4 +215,14 @@ fn aimed_data_has_the_bit_patterns_of_each_corner() {
             assert!(count(&aimed) > count(&uniform), "{name}, with sign {sign:#x}");
         }
     }
+}
+
+#[test]
+fn the_manual_counts_the_operations_and_cases() {
+    let rows = TARGETS.map(|isa| {
+        let cases = cases(&Settings::new(isa), &Limits::default()).unwrap();
+        let operations = cases.chunk_by(|a, b| a.operation == b.operation).count();
+        format!("| `{isa}` | {operations} | {} |", cases.len())
+    });
+    assert!(rows.iter().all(|row| PAGE.contains(row)), "{rows:#?}");
 }
