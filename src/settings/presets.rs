@@ -109,6 +109,23 @@ const PRESETS: &[Preset] = &[
         settings: "preset=cdna1 flush_inputs@dot:FP16=yes flush_results@dot:FP16=yes \
                    flush_inputs@dot:BF16=yes flush_results@dot:BF16=yes",
     },
+    Preset {
+        name: "page",
+        targets: &[Isa::C220],
+        follows: "The c220 numerics page to the letter, where the defaults follow the vendor's \
+                  other documents. The page does not give its order of NaNs, so that is assumed \
+                  to be by sign and magnitude.",
+        settings: "wrap_8bit=no minmax=bit_order directed_overflow=infinity \
+                   wrap_extremes=specials_clamp scalar_conv=as_vector scalar_flags=by_type \
+                   convert_flags=overflow insert_imm_test=highest_set_bit status_reserved=ignore",
+    },
+    Preset {
+        name: "page",
+        targets: &[Isa::Linx],
+        follows: "The B.DATR page to the letter, where the defaults follow PTO. The page does not \
+                  define hybrid rounding, so that is assumed to be the HiFloat8 paper's.",
+        settings: "rhb=hifloat8 stray_attributes=apply",
+    },
 ];
 
 impl Preset {

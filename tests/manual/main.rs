@@ -3,6 +3,7 @@
 #[path = "../common/page.rs"]
 mod fenced;
 mod layers;
+mod source_pages;
 
 use std::fs;
 use std::path::{Path, PathBuf};
