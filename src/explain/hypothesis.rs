@@ -1,5 +1,6 @@
 //! Runs the instruction again as a faulty DUT might, and keeps the faults that give its data.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::capsule::{Case, same};
@@ -9,7 +10,7 @@ use crate::data::record::{Effects, Operand};
 use crate::data::tile::{Layout, Shape, Tile};
 use crate::num::{DType, PlantedError, Rounding};
 use crate::settings::Settings;
-use crate::target::{Machine, c220};
+use crate::target::{Input, Machine, c220};
 use crate::{Isa, Result};
 
 /// The lane operations that all reruns of one mismatch may take. It bounds the time without a
@@ -37,6 +38,8 @@ enum Change {
     OlderSource(String, Arc<Tile>),
     ClearStatus,
     AllLanes,
+    /// A mistake in reading a c220 instruction or its registers.
+    Slip(c220::Slip),
 }
 
 impl Change {
@@ -48,8 +51,20 @@ impl Change {
             }
             Self::ClearStatus => machine.set_status(0),
             Self::AllLanes => c220::enable_all_lanes(machine)?,
+            Self::Slip(slip) => slip.apply(machine)?,
         }
         Ok(())
+    }
+
+    /// The effects of the instruction after this change.
+    fn rerun(&self, case: &Case, settings: &Settings) -> Result<Effects> {
+        let mut case = Cow::Borrowed(case);
+        if let Self::Slip(slip) = self
+            && let Some(Input::Step { instruction, .. }) = case.to_mut().inputs.last_mut()
+        {
+            instruction.clone_from(&slip.instruction);
+        }
+        case.rerun(settings, |machine| self.apply(machine))
     }
 }
 
@@ -198,6 +213,10 @@ fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
             Change::AllLanes,
         ));
     }
+    if let Some(Input::Step { instruction, .. }) = case.inputs.last() {
+        let named = |slip: c220::Slip| (slip.name.clone(), slip.words.clone(), Change::Slip(slip));
+        changes.extend(c220::slips(instruction).into_iter().map(named));
+    }
     let changed = changes.into_iter();
     let changed = changed.map(|(name, words, change)| Hypothesis {
         name,
@@ -275,7 +294,7 @@ pub(super) fn candidates(case: &Case, differences: &[Difference]) -> Vec<Candida
         }) {
             continue;
         }
-        let rerun = case.rerun(&settings, |machine| change.apply(machine));
+        let rerun = change.rerun(case, &settings);
         let Some(effects) = rerun.ok().filter(|effects| !same(effects, &case.expected)) else {
             continue;
         };

@@ -54,12 +54,10 @@ impl Needs<'_> {
     }
 
     pub(super) fn with_c220_registers(&self, mut draft: Draft) -> Draft {
-        let scratch = self.scratch(0);
+        let scratch = [0, 1].map(|nth| self.spare(0).nth(nth).unwrap_or_default());
         let (general, special): (Vec<_>, Vec<_>) = self.regs.iter().partition(|reg| reg.0.0 < 32);
         for (reg, value) in special {
-            let verb = if c220::MASK.contains(&reg) { "MOVEMASK" } else { "MOV" };
-            draft.code.push(format!("MOV {scratch}, #{value:#x}"));
-            draft.code.push(format!("{verb} {}, {scratch}", self.isa.reg_name(reg)));
+            draft.code.extend(c220::code_to_set(reg, value, &scratch));
         }
         let set = |(reg, value): (Reg, u64)| format!("MOV {}, #{value:#x}", self.isa.reg_name(reg));
         draft.code.extend(general.into_iter().map(set));

@@ -182,9 +182,7 @@ impl Mnemonic {
     /// Why the core lacks this conversion, if it does.
     pub fn illegality(&self) -> Option<String> {
         let legal = self.lacking?;
-        let [from, to] = [self.from, self.to].map(|dtype| {
-            spellings::TYPES.iter().find(|known| known.1 == dtype).map_or("", |known| known.0)
-        });
+        let [from, to] = [self.from, self.to].map(spellings::type_suffix);
         if legal.is_empty() {
             return Some(format!("rule R7: it has no conversion from {from} to {to}"));
         }

@@ -16,6 +16,7 @@ pub mod probe;
 mod program;
 mod register;
 mod scalar;
+mod slips;
 mod spellings;
 mod status;
 mod transfer;
@@ -26,7 +27,8 @@ pub use lane::{compute, eval};
 pub(super) use lane_function::lanes_of;
 pub use machine::{BUFFER_BYTES, Core, GLOBAL, enable_all_lanes, is_end};
 pub use program::Program;
-pub use register::{CTRL, MASK, STATUS, reg_name, reg_named};
+pub use register::{CTRL, MASK, STATUS, code_to_set, reg_name, reg_named};
+pub use slips::{Slip, slips};
 pub use spellings::{
     Action, Function, Group, Logic, Parameters, ROUNDINGS, Rearrangement, Route, SCALAR_PAIRS,
     SPELLINGS, Spelling, VECTOR_PAIRS,

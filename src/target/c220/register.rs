@@ -66,6 +66,24 @@ pub const COUNTER_MODE: u64 = 1 << 56;
 pub const WRAP_CONVERSIONS: u64 = 1 << 59;
 pub const MODES: u64 = KEEP_SPECIALS | SATURATE_INTEGERS | COUNTER_MODE | WRAP_CONVERSIONS;
 
+/// The instructions that give a special register a value, by way of two general registers.
+pub fn code_to_set(reg: Reg, value: u64, [first, second]: &[String; 2]) -> Vec<String> {
+    let Some(half) = reg.0.checked_sub(address_halves(0)[0].0) else {
+        let mnemonic = if MASK.contains(&reg) { "MOVEMASK" } else { "MOV" };
+        let name = reg_name(reg).unwrap_or_default();
+        return vec![format!("MOV {first}, #{value:#x}"), format!("{mnemonic} {name}, {first}")];
+    };
+    let address = |entry: u32| (value >> (16 * entry) & 0xffff) << 5;
+    let pair = |entry| {
+        [
+            format!("MOV {first}, #{:#x}", address(entry)),
+            format!("MOV {second}, #{:#x}", address(entry + 1)),
+            format!("MOVEVA VA{}, #{}, {first}, {second}", half / 2, half % 2 * 4 + entry),
+        ]
+    };
+    [0, 2].into_iter().flat_map(pair).collect()
+}
+
 /// The name of a register, if there is one of that number.
 pub fn reg_name(reg: Reg) -> Option<String> {
     match reg.0.checked_sub(32) {

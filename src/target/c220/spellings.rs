@@ -392,6 +392,11 @@ pub const TYPES: &[(&str, DType)] = &[
     ("b8", DType::U8),
 ];
 
+/// The suffix that names `dtype`.
+pub fn type_suffix(dtype: DType) -> &'static str {
+    TYPES.iter().find(|known| known.1 == dtype).map_or("", |known| known.0)
+}
+
 /// The rounding suffixes, in the order of their mode codes 0 to 5 (rules R1 to R6).
 pub const ROUNDINGS: [(&str, Rounding); 6] = [
     ("r", Rounding::Rne),
