@@ -57,6 +57,12 @@ impl Error {
         Self::new(ErrorKind::Io, cause).at(path.as_ref().display())
     }
 
+    /// Adds advice to the message.
+    #[must_use]
+    pub fn with_note(self, note: impl Display) -> Self {
+        Self::new(self.kind, format_args!("{} ({note})", self.message))
+    }
+
     /// Puts the place, such as `prog.s:12:18`, in front of the message.
     #[must_use]
     pub fn at(self, place: impl Display) -> Self {

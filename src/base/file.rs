@@ -1,5 +1,6 @@
 //! Reading and writing files, with limits and errors that name the place.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
@@ -34,14 +35,15 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     if bytes.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// UTF-8 as text, less the byte-order mark that some editors add.
-pub fn text(bytes: &[u8]) -> Result<&str> {
-    Ok(str::from_utf8(bytes).map_err(Error::usage)?.trim_start_matches('\u{feff}'))
+/// Bytes as text: UTF-8, unless a byte-order mark says UTF-16. Bytes of another encoding, as in a
+/// comment, become U+FFFD.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// Reads a whole text file.
 pub fn read_text(path: &Path) -> Result<String> {
-    text(&read(path)?).map(str::to_owned).map_err(|error| error.at(path.display()))
+    Ok(text(&read(path)?).into_owned())
 }
 
 /// Parses a JSON object that must carry this `format`, in a version up to `newest`.
@@ -78,7 +80,7 @@ pub struct Lines {
     reader: BufReader<Box<dyn Read + Send>>,
     name: String,
     number: u64,
-    line: Vec<u8>,
+    line: String,
 }
 
 impl Lines {
@@ -88,8 +90,11 @@ impl Lines {
 
     pub fn new(reader: Box<dyn Read + Send>, path: &Path) -> Self {
         let name = if path == Path::new("-") { Path::new("standard input") } else { path };
-        let reader = BufReader::with_capacity(1 << 17, reader);
-        Self { reader, name: name.display().to_string(), number: 0, line: Vec::new() }
+        // This does to a stream what `text` does to a whole file.
+        let reader =
+            encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(reader);
+        let reader = BufReader::with_capacity(1 << 17, Box::new(reader) as Box<dyn Read + Send>);
+        Self { reader, name: name.display().to_string(), number: 0, line: String::new() }
     }
 
     /// The file's name, for messages.
@@ -114,21 +119,29 @@ impl Lines {
 
     pub fn read(&mut self) -> Result<Option<&str>> {
         loop {
-            self.line.clear();
+            let mut bytes = std::mem::take(&mut self.line).into_bytes();
+            bytes.clear();
             self.number += 1;
             let limited = &mut self.reader.by_ref().take(MAX_LINE_BYTES as u64 + 1);
-            match limited.read_until(b'\n', &mut self.line) {
+            match limited.read_until(b'\n', &mut bytes) {
                 Err(cause) => return Err(Error::io(self.place(), cause)),
                 Ok(0) => return Ok(None),
                 Ok(length) if length > MAX_LINE_BYTES => {
                     return Err(Error::limit("the line is longer than 64 MiB").at(self.place()));
                 }
-                Ok(_) if matches!(self.line.trim_ascii(), b"" | b"\xef\xbb\xbf") => {}
-                Ok(_) => break,
+                Ok(_) => {}
+            }
+            self.line = String::from_utf8(bytes).unwrap_or_else(|it| text(it.as_bytes()).into());
+            if !trimmed(&self.line).is_empty() {
+                return Ok(Some(trimmed(&self.line)));
             }
         }
-        text(&self.line).map(|line| Some(line.trim())).map_err(|error| error.at(self.place()))
     }
+}
+
+/// A line without its spaces, and without the byte-order mark that joining two files leaves.
+fn trimmed(line: &str) -> &str {
+    line.trim_start_matches('\u{feff}').trim()
 }
 
 /// Parses one line of a JSON Lines file. The caller adds the file and the line to an error.

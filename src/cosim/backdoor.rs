@@ -4,14 +4,13 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use super::{Cosim, Status};
-use crate::base::file;
 use crate::base::text::{self, Hex, same_name};
 use crate::data::ByteRun;
 use crate::data::record::Setup;
 use crate::data::tile::{Shape, Storage};
 use crate::formats::trace::Event;
 use crate::num::DType;
-use crate::program::{Format, Program, Segment};
+use crate::program::{Format, Program, Reading, Segment};
 use crate::target::c220;
 use crate::{Error, ErrorKind, Isa, Result};
 
@@ -128,26 +127,26 @@ impl Cosim {
         Ok(tile.unknown.get(range).unwrap_or_default().to_vec())
     }
 
-    /// Loads a file into memory. `format` is `elf`, `asm`, `readmemh` or `raw`, or empty to go by
-    /// the file. The last two are placed at `address`; the first two set the pc. Words that retire
-    /// from the file are checked against memory.
+    /// Loads a file into memory. `format` is `elf`, `asm`, `readmemh`, `raw` or `npy`, or empty to
+    /// go by the file. The last three are placed at `address`; the first two set the pc.
+    /// `readmemh word_bytes=4` also gives the width of the memory for which the file was written.
+    /// Words that retire from the file are checked against memory.
     pub fn load(&mut self, path: impl AsRef<Path>, format: &str, address: u64) -> Result<()> {
-        let path = path.as_ref();
-        let format = if format.is_empty() { Format::of_name(path) } else { Some(format.parse()?) };
-        let setups: Vec<_> = match (self.isa().revision(), format) {
-            (None, None | Some(Format::Assembly)) => {
-                let program = c220::Program::parse(&file::read_text(path)?, path.display())?;
-                let data = program.data().runs().map(|run| Setup::Memory(run.into()));
-                data.chain([Setup::Pc(Hex(program.entry()))]).collect()
-            }
-            (revision, _) => {
-                let program = Program::load_as(path, revision, format, address)?;
-                let zeros = program.segments.iter().map(Segment::zero_range);
-                zeros.filter(|range| !range.is_empty()).try_for_each(|range| self.clear(range))?;
-                program.setups().collect()
-            }
-        };
-        setups.into_iter().try_for_each(|setup| self.set_up(setup).map(drop))
+        let reading = Reading::parse(format, address)?;
+        let file = reading.open(path.as_ref())?;
+        self.load_program(&match (self.isa().revision(), file.format) {
+            (None, Format::Assembly) => file.assemble(c220::Program::assemble)?.image,
+            (revision, _) => file.program(revision)?,
+        })
+    }
+
+    /// Loads a program that has been read. Its warnings go into the result.
+    #[doc(hidden)]
+    pub fn load_program(&mut self, program: &Program) -> Result<()> {
+        program.warnings.iter().for_each(|warning| self.board.warn_of_input(warning.clone()));
+        let zeros = program.segments.iter().map(Segment::zero_range);
+        zeros.filter(|range| !range.is_empty()).try_for_each(|range| self.clear(range))?;
+        program.setups().try_for_each(|setup| self.set_up(setup).map(drop))
     }
 
     /// Makes a range read as zero. Only what was written before needs a write, so a range of any

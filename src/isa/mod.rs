@@ -10,7 +10,7 @@ mod table;
 pub use decode::{Decoded, Illegal, decode, length};
 pub use field::Field;
 pub use form::{Form, TileOperation, Unit};
-pub use syntax::{Cursor, Symbols, SyntaxError, Value, disassemble, encode, hex_word};
+pub use syntax::{Cursor, SymbolTable, SyntaxError, Value, disassemble, encode, hex_word};
 pub use table::{forms, operations};
 
 /// A revision of the instruction set: a column of the table.

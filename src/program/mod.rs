@@ -1,41 +1,31 @@
 //! A program as an image of memory, and the files that hold one.
 
-mod assembly;
+pub mod assembly;
+mod comments;
 mod elf;
+pub mod npy;
+mod reading;
 mod readmemh;
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::base::file;
 use crate::data::memory::Memory;
 use crate::isa::{self, Revision};
 use crate::{Error, Result};
 pub use assembly::{DATA_ORIGIN, TEXT_ORIGIN, assemble};
+pub use comments::Comments;
+pub use reading::{Format, Reading, read_data};
+pub use readmemh::parse_word_bytes;
 
 /// The most bytes that one program may fill. The zeros that end a segment do not count.
 pub const MAX_IMAGE_BYTES: u64 = 1 << 30;
-
-crate::choice! {
-    /// A kind of program file.
-    pub enum Format {
-        Assembly = "asm", Elf = "elf", Readmemh = "readmemh", Raw = "raw",
-    }
-}
-
-impl Format {
-    /// The format that a file's extension names.
-    pub fn of_name(path: &Path) -> Option<Self> {
-        match &*path.extension()?.to_str()?.to_ascii_lowercase() {
-            "s" | "asm" => Some(Self::Assembly),
-            "elf" => Some(Self::Elf),
-            "hex" | "mem" | "memh" | "vmem" => Some(Self::Readmemh),
-            "bin" | "raw" => Some(Self::Raw),
-            _ => None,
-        }
-    }
-}
+/// The most separate runs of bytes in one program. Each may take a page of the model's memory.
+const MAX_SEGMENTS: usize = 1 << 18;
+/// More zeros than this are a heap: they are counted, and neither stored nor written out.
+const MAX_WRITTEN_ZEROS: u64 = 16 << 20;
 
 /// Bytes at an address. A segment never wraps at 2^64.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,43 +74,20 @@ pub struct Program {
     pub segments: Vec<Segment>,
     /// The ranges that hold instructions: all of a raw or `$readmemh` image.
     pub code: Vec<Range<u64>>,
+    /// The ranges to which start-up code copies instructions, to run them there.
+    pub copied_code: Vec<Range<u64>>,
+    /// The bytes at the start of the first segment that are an ELF file's own headers. They are
+    /// loaded, but as with objcopy they are no part of a raw image.
+    pub header_bytes: u64,
     pub symbols: BTreeMap<String, u64>,
+    /// What was read, but perhaps not as its author meant. Each names its file.
+    pub warnings: Vec<String>,
 }
 
 impl Program {
-    /// Reads an ELF file, or the format that the extension names, or else assembly.
+    /// Reads a file whose first bytes or name show its format, or else assembly.
     pub fn load(path: &Path, revision: Revision) -> Result<Self> {
-        Self::load_as(path, Some(revision), None, 0)
-    }
-
-    /// Reads a file, as [`load`](Self::load) does unless `format` is given. `base` is where a raw
-    /// or `$readmemh` image starts. A target without a `revision` takes those two only.
-    pub fn load_as(
-        path: &Path,
-        revision: Option<Revision>,
-        format: Option<Format>,
-        base: u64,
-    ) -> Result<Self> {
-        let (bytes, name) = (file::read(path)?, path.display().to_string());
-        let marked = bytes.starts_with(&object::elf::ELFMAG).then_some(Format::Elf);
-        let format = format.or(marked).or(Format::of_name(path)).unwrap_or(Format::Assembly);
-        let text = || {
-            let binary = |_| Error::usage("this is neither an ELF file nor UTF-8 text").at(&name);
-            file::text(&bytes).map_err(binary)
-        };
-        match (format, revision) {
-            (Format::Readmemh, _) => readmemh::read(text()?, &name, base),
-            (Format::Assembly, Some(revision)) => {
-                let program = Some(assemble(revision, text()?, &name)?);
-                let empty = || Error::usage("the file holds no instructions or data").at(&name);
-                program.filter(|program| !program.segments.is_empty()).ok_or_else(empty)
-            }
-            (Format::Elf, Some(revision)) => elf::read(revision, &bytes).map_err(|e| e.at(name)),
-            (Format::Raw, _) => {
-                Ok(Self::image(vec![Segment::new(base, bytes).map_err(|error| error.at(name))?]))
-            }
-            _ => Err(Error::usage("this target loads raw and $readmemh images only").at(name)),
-        }
+        Reading::default().open(path)?.program(Some(revision))
     }
 
     /// A program that says nothing about itself.
@@ -128,18 +95,32 @@ impl Program {
         Self { code: segments.iter().map(Segment::range).collect(), segments, ..Self::default() }
     }
 
-    /// The bytes from the lowest address to the highest, with zeros in the gaps.
-    pub fn to_raw(&self) -> Result<Vec<u8>> {
-        let filled = || self.segments.iter().map(Segment::range).filter(|it| !it.is_empty());
-        let start = filled().map(|range| range.start).min().unwrap_or(0);
-        let end = filled().map(|range| range.end).max().unwrap_or(0);
-        check_size(end - start)?;
-        let mut bytes = vec![0; (end - start) as usize];
-        self.memory().read(start, &mut bytes);
-        Ok(bytes)
+    /// The addresses of a raw image: from the lowest byte to the highest, less the zeros that end a
+    /// segment.
+    pub fn raw_range(&self) -> Result<Range<u64>> {
+        let mut ranges: Vec<_> = self.segments.iter().map(Segment::range).collect();
+        ranges.iter_mut().take(1).for_each(|first| first.start += self.header_bytes);
+        ranges.retain(|range| !range.is_empty());
+        let start = ranges.iter().map(|range| range.start).min().unwrap_or(0);
+        let end = ranges.iter().map(|range| range.end).max().unwrap_or(0);
+        check_size(end - start).map(|()| start..end)
     }
 
-    /// An executable with one load segment for each segment, and no sections.
+    /// The bytes of [`raw_range`](Self::raw_range), with zeros in the gaps.
+    pub fn to_raw(&self) -> Result<Vec<u8>> {
+        let range = self.raw_range()?;
+        let mut image = vec![0; (range.end - range.start) as usize];
+        for Segment { at, bytes, .. } in &self.segments {
+            let skipped = range.start.saturating_sub(*at) as usize;
+            if let Some(bytes @ [_, ..]) = bytes.get(skipped..) {
+                let offset = at.saturating_sub(range.start) as usize;
+                image[offset..][..bytes.len()].copy_from_slice(bytes);
+            }
+        }
+        Ok(image)
+    }
+
+    /// An executable with one load segment for each segment, and with sections and symbols.
     pub fn to_elf(&self, revision: Revision) -> Result<Vec<u8>> {
         elf::write(revision, self)
     }
@@ -158,7 +139,7 @@ impl Program {
     }
 
     pub fn is_code(&self, address: u64) -> bool {
-        self.code.iter().any(|range| range.contains(&address))
+        self.code.iter().chain(&self.copied_code).any(|range| range.contains(&address))
     }
 
     /// The code as (address, word, bytes), in the order of the file. A word that the end of its
@@ -179,15 +160,16 @@ impl Program {
         })
     }
 
-    /// The code with its addresses, words and labels.
-    pub fn listing(&self, revision: Revision) -> String {
+    /// Writes the code with its addresses, words and labels.
+    pub fn write_listing(&self, revision: Revision, out: &mut dyn Write) -> std::io::Result<()> {
         let labels: BTreeMap<_, _> = self.symbols.iter().map(|(name, at)| (*at, name)).collect();
-        let line = |(pc, word, bytes): (u64, u64, usize)| {
-            let label = labels.get(&pc).map(|name| format!("{}:\n", name.escape_debug()));
+        self.words(revision).try_for_each(|(pc, word, bytes)| {
+            if let Some(name) = labels.get(&pc) {
+                writeln!(out, "{}:", name.escape_debug())?;
+            }
             let text = isa::disassemble(revision, pc, word, bytes);
             let word = format!("{word:0digits$x}", digits = 2 * bytes);
-            format!("{}{pc:8x}:  {word:<12}  {text}\n", label.unwrap_or_default())
-        };
-        self.words(revision).map(line).collect()
+            writeln!(out, "{pc:8x}:  {word:<12}  {text}")
+        })
     }
 }

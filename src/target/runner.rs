@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use crate::Isa;
-use crate::base::file;
 use crate::data::record::{Instruction, Step, Trap};
 use crate::isa::Revision;
-use crate::program::{Program, Segment, assemble};
+use crate::program::{Format, Program, Reading, assemble};
 use crate::settings::Settings;
 use crate::target::block_isa::{self, names};
 use crate::target::ending::{self, SYSTEM_CALL};
@@ -55,38 +54,35 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// Loads a file: ELF, assembly, or an image that starts at address 0.
-    pub fn load(settings: &Settings, path: &Path) -> Result<Self> {
+    /// Loads a file: ELF, assembly, or an image.
+    pub fn load(settings: &Settings, path: &Path, reading: &Reading) -> Result<Self> {
+        let file = reading.open(path)?;
         match settings.isa.revision() {
             Some(revision) => {
-                Ok(Self::new(settings, Program::load(path, revision)?, Code::Words(revision)))
+                Ok(Self::new(settings, file.program(Some(revision))?, Code::Words(revision)))
+            }
+            None if file.format == Format::Assembly => {
+                Ok(Self::of_text(settings, file.assemble(c220::Program::assemble)?))
             }
             None => {
-                let (bytes, name) = (file::read(path)?, path.display().to_string());
-                if bytes.starts_with(&object::elf::ELFMAG) {
-                    return Err(Error::usage("c220 runs assembly text, not an ELF file").at(name));
-                }
-                let source = file::text(&bytes).map_err(|error| error.at(&name))?;
-                Self::assemble(settings, source, &name)
+                let cause = "c220 runs assembly text, not an ELF file or an image";
+                Err(Error::usage(cause).at(path.display()))
             }
         }
     }
 
     /// Loads assembly text. `name` is its file's, for messages.
     pub fn assemble(settings: &Settings, source: &str, name: &str) -> Result<Self> {
-        if let Some(revision) = settings.isa.revision() {
-            return Ok(Self::new(
-                settings,
-                assemble(revision, source, name)?,
-                Code::Words(revision),
-            ));
-        }
-        let text = c220::Program::parse(source, name)?;
-        let data = text.data().runs().map(|run| Segment::new(run.at, run.bytes.into()));
-        let segments = data.collect::<Result<_>>()?;
-        let (entry, symbols) = (Some(text.entry()), text.labels.clone());
-        let program = Program { entry, segments, symbols, code: Vec::new() };
-        Ok(Self::new(settings, program, Code::Text(text)))
+        Ok(match settings.isa.revision() {
+            Some(revision) => {
+                Self::new(settings, assemble(revision, source, name)?, Code::Words(revision))
+            }
+            None => Self::of_text(settings, c220::Program::parse(source, name)?),
+        })
+    }
+
+    fn of_text(settings: &Settings, mut text: c220::Program) -> Self {
+        Self::new(settings, std::mem::take(&mut text.image), Code::Text(text))
     }
 
     fn new(settings: &Settings, program: Program, code: Code) -> Self {

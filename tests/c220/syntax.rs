@@ -94,15 +94,33 @@ fn a_program_loops_over_its_data() {
 }
 
 #[test]
+fn a_program_has_the_labels_macros_and_directives_of_the_other_targets() {
+    let source = "# a comment\rN = 3\r.data 0x40\rlist: .fill N, 2, 7\r.byte 010\r.text\r\
+        .macro put reg, value\rMOV \\reg, #\\value\r.endm\r1: put X1, list + 2 * N\rput X2, -N\r\
+        JUMP 1b; NOP";
+    let program = Program::parse(source, "p.s").unwrap();
+    for (pc, text) in [(0, "MOV X1, #0x46"), (4, "MOV X2, #-3"), (8, "JUMP #-8")] {
+        assert_eq!(
+            program.fetch(pc),
+            Some(&tilecosim::data::record::Instruction::Text(text.into()))
+        );
+    }
+    assert_eq!(program.image.segments[0].bytes, [7, 0, 7, 0, 7, 0, 10]);
+    assert!(program.image.warnings[0].starts_with("p.s:12: `NOP` is dropped"));
+}
+
+#[test]
 fn a_bad_program_is_refused_with_line_and_column() {
     for (source, message) in [
         ("NOP\n  ADD.s64 X0, X1, Y", "p.s:2:19: expected Xm|#imm, found `Y`"),
         (" VABS.s8 [X0]", "p.s:1:2: `VABS.s8`: rule R7: it takes f16, f32, not `s8`"),
         ("JUMP away", "p.s:1:6: there is no label `away`"),
-        ("a: NOP\na: NOP", "p.s:2:1: the name `a` is taken"),
-        (".data\n.byte 1, 256", "p.s:2:10: `256` does not fit 8 bits"),
+        ("a: NOP\na: NOP", "p.s:2:1: `a` is defined twice"),
+        ("x1: NOP", "p.s:1:1: the name `x1` is taken"),
+        (".byte 1", "p.s:1:7: data belongs after .data, not after .text"),
+        (".data\nNOP", "p.s:2:1: an instruction belongs after .text, not after .data"),
+        (".data\n.byte 1, 256", "p.s:2:10: 256 does not fit in 8 bits"),
         (".data 0x2ffff\n.half 1", "p.s:2:7: rule V0: the buffer ends at 0x30000"),
-        ("NOP ; a\rEND", "p.s:1:8: a line ends in CR alone; save it with LF or CRLF"),
         ("// nothing", "p.s: no instructions"),
     ] {
         assert_eq!(Program::parse(source, "p.s").unwrap_err().to_string(), message);

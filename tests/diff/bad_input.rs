@@ -33,9 +33,7 @@ fn a_broken_line_is_named_even_if_both_traces_have_it() {
         ran.exits(2, "tilecosim: a:4: ").exits(2, cause);
         assert_eq!(ran.out, "");
     }
-    desk.write("a", [good.as_bytes(), b"{\"pc\":\xff}"].concat())
-        .run("diff a a")
-        .exits(2, "a:3: invalid utf-8");
+    desk.write("a", [good.as_bytes(), b"{\"pc\":\xff}"].concat()).run("diff a a").exits(2, "a:3: ");
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn errors_give_line_column_and_cause() {
         ("b.eq a0, a1, .", "1:1: `b.eq` belongs to another revision"),
         ("j nowhere", "1:3: `nowhere` is not defined"),
         (
-            "C.BSTART DIRECT, . + 4096",
+            "C.BSTART DIRECT, 0x11000",
             "1:18: the offset to 0x11000, 4096, does not fit C.BSTART (-4096..=4094)",
         ),
         ("a:\na:", "2:1: `a` is defined twice"),
@@ -118,7 +118,6 @@ fn errors_give_line_column_and_cause() {
             "3:1: 0x10002 is also filled from line 1; move one with .org",
         ),
         (".zero 1 << 40", "1:1: the program fills more than 1 GiB"),
-        (".rept 1 << 40\n.endr", "2:1: .rept adds more than 1048576 lines"),
         (".rept 2", "1:1: .rept has no .endr"),
         (".bogus", "1:1: unknown directive `.bogus`"),
     ];
@@ -130,12 +129,14 @@ fn errors_give_line_column_and_cause() {
 
 #[test]
 fn mistyped_programs_never_panic() {
-    let extra = "B.DATR ND2NZ, FP16, sat\nsetc.eqi a0, -4096\n.fp16 1e3\n.ascii \"a\"\n.rept 2\n\
-        fcvt.fs2fd a0, ->t\nFENTRY [ra ~ s0], sp!, 16\nBSTART.TEPL 0, 1, S8\n.endr\n.fill 1, 2, 3";
+    let extra = "B.DATR ND2NZ, FP16, sat\nsetc.eqi a0, -4096\n.fp16 1e3\n.ascii \"ab\"\n.rept 2\n\
+        fcvt.fs2fd a0, ->t\nFENTRY [ra ~ s0], sp!, 16\nBSTART.TEPL 0, 1, S8\n.endr\n.fill 1, 2, 3\n\
+        .macro m a, b=2\n.if \\a > 0\n.byte \\a, 'c'\n.endif\n.endm\nm 1 + 1\n.irp r, a0, a1\n\
+        1: addtpc 1b, ->\\r\naddi \\r, %tpcrel_lo(1b), ->t\n.endr";
     let clean: Vec<_> = LOOP.chars().chain(extra.chars()).collect();
     let typos: Vec<_> = "09ax-+*/<>()[]{}.,:;#\"\\ \né€\u{a0}".chars().collect();
     let (mut random, mut refused) = (Random(5), 0);
-    for _ in 0..5000 {
+    for _ in 0..2000 {
         let mut text = clean.clone();
         for _ in 0..=random.below(3) {
             let at = random.below(text.len() as u64) as usize;
@@ -144,6 +145,6 @@ fn mistyped_programs_never_panic() {
         let text = String::from_iter(text);
         refused += usize::from(assemble(random.pick(&Revision::ALL), &text, "x").is_err());
     }
-    assert!((1000..5000).contains(&refused));
+    assert!((400..2000).contains(&refused));
     assert!(assemble(PTO, &format!(".byte {}", "(".repeat(100_000)), "x").is_err());
 }

@@ -14,6 +14,12 @@ fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Program> {
     Program::load(&folder.path().join(name), PTO)
 }
 
+fn readmemh(program: &Program, word_bytes: usize) -> String {
+    let mut text = Vec::new();
+    program.write_readmemh(word_bytes, &mut text).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
 fn refusal(name: &str, contents: impl AsRef<[u8]>) -> String {
     let message = load(name, contents).unwrap_err().to_string();
     message.split_once(name).expect("the message names the file").1.to_owned()
@@ -23,14 +29,14 @@ fn refusal(name: &str, contents: impl AsRef<[u8]>) -> String {
 fn an_elf_file_keeps_entry_segments_and_code() {
     let written = program(PTO, SOURCE);
     let read = load("any-name", written.to_elf(PTO).unwrap()).unwrap();
-    assert_eq!(read, Program { symbols: [].into(), ..written });
+    assert_eq!(read, written);
 }
 
 #[test]
 fn memory_past_the_file_size_of_a_segment_is_zero() {
     let mut elf = program(PTO, ".byte 7").to_elf(PTO).unwrap();
     elf[64 + 40] = 3;
-    assert_eq!(load("a.elf", &elf).unwrap().to_readmemh(1), "@10000\n07 00 00\n");
+    assert_eq!(readmemh(&load("a.elf", &elf).unwrap(), 1), "@10000\n07 00 00\n");
 }
 
 #[test]
@@ -136,10 +142,11 @@ fn an_assembly_file_with_nothing_in_it_is_refused() {
 #[test]
 fn readmemh_words_are_little_endian_and_addresses_count_words() {
     let written = program(PTO, SOURCE);
-    assert_eq!(written.to_readmemh(1), "@10000\n00 00 15 01 11 00\n@20000\n01 02 03\n");
-    assert_eq!(written.to_readmemh(4), "@4000\n01150000 00000011\n@8000\n00030201\n");
-    assert_eq!(load("a.hex", written.to_readmemh(1)).unwrap().segments, written.segments);
-    let typed = load("a.MEM", "\u{feff}// a dump\r\n@1_0 /* here */ AB_CD\r\n\r\n1 x2z3").unwrap();
+    assert_eq!(readmemh(&written, 1), "@10000\n00 00 15 01 11 00\n@20000\n01 02 03\n");
+    assert_eq!(readmemh(&written, 4), "@4000\n01150000 00000011\n@8000\n00030201\n");
+    assert_eq!(load("a.hex", readmemh(&written, 1)).unwrap().segments, written.segments);
+    let typed =
+        load("a.MEM", "\u{feff}// a dump\r\n@1_0 /* here */ AB_CD\r\n\r\n0001 x2z3").unwrap();
     let (bytes, unknown) = (vec![0xcd, 0xab, 1, 0, 3, 2], vec![0, 0, 0, 0, 0xf0, 0xf0]);
     assert_eq!(typed.segments, [Segment { at: 0x20, bytes, unknown, zeros: 0 }]);
 }
@@ -150,6 +157,66 @@ fn a_bad_readmemh_file_is_refused_with_its_line() {
     assert_eq!(refusal("a.hex", "0x12"), ":1: `0x12` is not a hex word, without 0x");
     assert_eq!(refusal("a.hex", "@zz 00"), ":1: `@zz` is not a 64-bit address in hex");
     assert_eq!(refusal("a.hex", "// nothing"), ": the file holds no data");
+}
+
+#[test]
+fn the_reader_gives_the_word_size_that_a_file_cannot_prove() {
+    const UNPADDED: &str = "@400\n1\n2\nff\nx\n";
+    assert!(refusal("a.hex", UNPADDED).starts_with(":2: `1` has no leading zeros"));
+    assert!(refusal("a.hex", "12345678 1").contains("--word-bytes"));
+    assert_eq!(load("a.hex", "0001 2").unwrap().segments[0].bytes, [1, 0, 2, 0]);
+    assert!(load("a.hex", "11 ff").unwrap().warnings[0].contains("each word is taken as 1 byte"));
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.dat");
+    std::fs::write(&path, UNPADDED).unwrap();
+    let (mut cosim, mut bytes) = (tilecosim::Cosim::open("").unwrap(), [9; 16]);
+    cosim.load(&path, "readmemh word_bytes=4", 0).unwrap();
+    let unknown = cosim.read_memory(0x1000, &mut bytes).unwrap();
+    assert_eq!(hex::encode(bytes), "0100000002000000ff00000000000000");
+    assert_eq!(hex::encode(unknown), "000000000000000000000000ffffffff");
+
+    let listing = cli(&["disasm", path.to_str().unwrap(), "--word-bytes", "4"], "").1;
+    assert!(listing.starts_with("    1000:  00000001      BSTOP"), "{listing}");
+    let (code, _, error) = cli(&["run", "-", "--word-bytes", "1"], "00 100");
+    assert!(code == 2 && error.contains("-:1: `100` does not fit in 1 byte"), "{error}");
+    let widths =
+        ["asm", "-", "--input-word-bytes", "2", "--format", "readmemh", "--word-bytes", "4"];
+    assert_eq!(cli(&widths, "1 2").1, "@0\n00020001\n");
+}
+
+#[test]
+fn a_file_whose_name_hides_its_format_is_told_the_option() {
+    for name in ["a.v", "a.dat"] {
+        assert!(refusal(name, "@0\n01 00 00 00\n").contains("--format"));
+    }
+    assert!(!refusal("a.s", "@0\n").contains("--format"));
+    assert_eq!(cli(&["run", "-", "--format", "readmemh"], "@10\n00 08 00 00\n").0, 0);
+}
+
+#[test]
+fn text_is_read_in_utf_16_and_past_a_comment_in_another_encoding() {
+    let utf_16 = |to_bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{SOURCE}").encode_utf16().flat_map(to_bytes).collect::<Vec<_>>()
+    };
+    let gbk = [b"// \xb2\xe2\xca\xd4\n", SOURCE.as_bytes()].concat();
+    for saved in [utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes), gbk] {
+        assert_eq!(load("a.s", saved).unwrap(), program(PTO, SOURCE));
+    }
+    let list: Vec<_> = "\u{feff}0000\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut disasm = assert_cmd::cargo::cargo_bin_cmd!("tilecosim");
+    disasm.args(["disasm", "-"]).write_stdin(list).assert().success().stdout("C.BSTOP\n");
+}
+
+#[test]
+fn a_large_bss_is_left_out_of_an_image_with_a_warning() {
+    let mut elf = program(PTO, "BSTOP").to_elf(PTO).unwrap();
+    elf[64 + 43] = 0x3f;
+    let mut asm = assert_cmd::cargo::cargo_bin_cmd!("tilecosim");
+    let output = asm.args(["asm", "-", "--format", "readmemh"]).write_stdin(elf).output().unwrap();
+    assert_eq!(output.stdout, b"@10000\n01 00 00 00\n");
+    let warning = String::from_utf8(output.stderr).unwrap();
+    assert!(warning.contains("1056964608 zeros at 0x10004 are left out"), "{warning}");
 }
 
 #[test]

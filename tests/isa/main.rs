@@ -1,11 +1,15 @@
 //! The instruction table, the assembler, and program files.
 
+mod arrays;
 mod assembler;
+mod binutils;
 #[path = "../common/page.rs"]
 mod fenced;
 mod files;
+mod gnu;
 mod manual;
 mod table;
+mod upstream;
 
 use tilecosim::isa::Revision;
 use tilecosim::program::{Program, assemble};

@@ -13,7 +13,7 @@ fn forms(revision: Revision) -> impl Iterator<Item = &'static Form> {
 }
 
 fn encode(revision: Revision, line: &str) -> Decoded {
-    isa::encode(revision, PC, Cursor { line, at: 0 }, &|_| None)
+    isa::encode(revision, PC, Cursor { line, at: 0 }, &|_: &str| None)
         .unwrap_or_else(|slip| panic!("{revision:?} `{line}`: {slip:?}"))
 }
 

@@ -95,6 +95,11 @@ impl Scoreboard {
         self.judge.observe(observed)
     }
 
+    /// Lists a warning that belongs to no instruction in the result.
+    pub fn warn_of_input(&mut self, warning: String) {
+        self.judge.warn(warning);
+    }
+
     #[inline]
     pub fn set_time(&mut self, now: Moment) {
         self.ledger.set_time(now);

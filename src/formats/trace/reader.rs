@@ -14,7 +14,8 @@ pub fn open_lines(mut source: Box<dyn Read + Send>, path: &Path) -> Result<Lines
     let whole = Cursor::new(magic.clone()).chain(source);
     let plain: Box<dyn Read + Send> = match magic[..] {
         [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
-        [0x28, 0xb5, 0x2f, 0xfd] => {
+        // The second is a skippable frame, with which pzstd starts.
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
             Box::new(zstd::Decoder::new(whole).map_err(|cause| Error::io(path, cause))?)
         }
         _ => Box::new(whole),

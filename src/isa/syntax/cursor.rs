@@ -1,9 +1,6 @@
-//! A place in a line of assembly, and the expressions that operands and directives take.
+//! A place in a line of assembly.
 
-use crate::base::text::{number, quoted};
-
-/// The deepest nesting of parentheses and signs.
-const MAX_DEPTH: u32 = 64;
+use crate::base::text::quoted;
 
 /// What is wrong with a line, and at which byte of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,48 +8,6 @@ pub struct SyntaxError {
     pub at: usize,
     pub cause: String,
 }
-
-/// The value of an expression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
-    Known(u64),
-    /// It uses a label further down. That label has its address only in the second pass.
-    Forward(Option<u64>),
-}
-
-impl Value {
-    pub fn get(self) -> Option<u64> {
-        match self {
-            Self::Known(value) => Some(value),
-            Self::Forward(value) => value,
-        }
-    }
-
-    fn combine(self, other: Self, with: impl Fn(u64, u64) -> u64) -> Self {
-        match (self, other) {
-            (Self::Known(a), Self::Known(b)) => Self::Known(with(a, b)),
-            _ => Self::Forward(self.get().zip(other.get()).map(|(a, b)| with(a, b))),
-        }
-    }
-}
-
-/// Looks a symbol up. `.` is the address of the line.
-pub type Symbols<'a> = &'a dyn Fn(&str) -> Option<Value>;
-
-type Operator = (&'static str, fn(u64, u64) -> u64);
-
-/// From the loosest binding, as in C. Division is signed.
-const OPERATORS: [&[Operator]; 6] = [
-    &[("|", |a, b| a | b)],
-    &[("^", |a, b| a ^ b)],
-    &[("&", |a, b| a & b)],
-    &[
-        ("<<", |a, b| a.unbounded_shl(b.min(64) as u32)),
-        (">>", |a, b| a.unbounded_shr(b.min(64) as u32)),
-    ],
-    &[("+", u64::wrapping_add), ("-", u64::wrapping_sub)],
-    &[("*", u64::wrapping_mul), ("/", |a, b| (a as i64).wrapping_div(b as i64) as u64)],
-];
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
@@ -98,7 +53,7 @@ impl<'a> Cursor<'a> {
         SyntaxError { at: self.at, cause: cause.to_string() }
     }
 
-    /// The syntax_error for finding something other than `wanted` here.
+    /// The error for finding something other than `wanted` here.
     pub fn expected(&self, wanted: &str) -> SyntaxError {
         let rest = self.rest().trim();
         let end = rest.char_indices().skip(1).find(|&(_, c)| c.is_whitespace() || ",]".contains(c));
@@ -108,61 +63,43 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Takes an expression, computed modulo 2^64.
-    pub fn expression(&mut self, symbols: Symbols) -> Result<Value, SyntaxError> {
-        self.binary(0, 0, symbols)
-    }
-
-    fn binary(&mut self, level: usize, depth: u32, symbols: Symbols) -> Result<Value, SyntaxError> {
-        let Some(operators) = OPERATORS.get(level) else { return self.term(depth, symbols) };
-        let mut value = self.binary(level + 1, depth, symbols)?;
-        loop {
-            let mut next = *self;
-            next.skip_spaces();
-            let found = operators.iter().find(|(sign, _)| next.sees(sign) && !next.sees("->"));
-            let Some(&(sign, apply)) = found else { return Ok(value) };
-            self.at = next.at + sign.len();
-            let right = self.binary(level + 1, depth, symbols)?;
-            if sign == "/" && right.get() == Some(0) {
-                return Err(next.syntax_error("division by zero"));
-            }
-            value = value.combine(right, apply);
-        }
-    }
-
-    fn term(&mut self, depth: u32, symbols: Symbols) -> Result<Value, SyntaxError> {
+    /// Takes a comma and the spaces around it, if one comes next.
+    pub fn comma(&mut self) -> bool {
         self.skip_spaces();
+        let found = self.eat(",");
+        self.skip_spaces();
+        found
+    }
+
+    /// Takes what follows a backslash in a string or a character, and gives the byte it stands for.
+    pub fn escape(&mut self) -> Result<u8, SyntaxError> {
+        const NAMED: [(char, u8); 9] = [
+            ('b', 8),
+            ('t', 9),
+            ('n', 10),
+            ('v', 11),
+            ('f', 12),
+            ('r', 13),
+            ('"', b'"'),
+            ('\'', b'\''),
+            ('\\', b'\\'),
+        ];
         let start = *self;
-        if depth > MAX_DEPTH {
-            return Err(
-                self.syntax_error(format_args!("the expression nests more than {MAX_DEPTH} deep"))
-            );
+        if let Some(&(_, byte)) = NAMED.iter().find(|(name, _)| self.rest().starts_with(*name)) {
+            self.at += 1;
+            return Ok(byte);
         }
-        if self.eat("(") {
-            let value = self.binary(0, depth + 1, symbols)?;
-            self.skip_spaces();
-            return if self.eat(")") { Ok(value) } else { Err(self.expected("`)`")) };
-        }
-        for (sign, flip, add) in [("-", !0, 1), ("~", !0, 0), ("+", 0, 0)] {
-            if !self.sees("->") && self.eat(sign) {
-                let value = self.term(depth + 1, symbols)?;
-                return Ok(value.combine(Value::Known(add), |a, b| (a ^ flip).wrapping_add(b)));
+        // As in GNU as, octal has up to three digits, and hex takes every digit that follows.
+        let (radix, most) = if self.eat("x") { (16, usize::MAX) } else { (8, 3) };
+        let length = self.rest().chars().take_while(|c| c.is_digit(radix)).take(most).count();
+        let digits = &self.rest()[..length];
+        self.at += length;
+        u8::from_str_radix(digits, radix).map_err(|_| match length {
+            0 => {
+                start.expected(r#"an escape: one of b t n v f r " ' \, octal digits, or x and hex"#)
             }
-        }
-        match self.word() {
-            "" => Err(self.expected("a number or a label")),
-            digits if digits.starts_with(|c: char| c.is_ascii_digit()) => {
-                let value = number(digits).map_err(|error| start.syntax_error(error))?;
-                // Upstream's assembler reads a leading zero as octal.
-                if value > 7 && matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]) {
-                    let cause = "could be octal or decimal: drop the leading zero, or write hex";
-                    return Err(start.syntax_error(format_args!("{} {cause}", quoted(digits))));
-                }
-                Ok(Value::Known(value))
-            }
-            name => symbols(name)
-                .ok_or_else(|| start.syntax_error(format_args!("{} is not defined", quoted(name)))),
-        }
+            _ => start.syntax_error("the escape does not fit in a byte"),
+        })
     }
 }
 

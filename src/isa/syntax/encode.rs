@@ -277,7 +277,8 @@ impl Reader<'_> {
     fn number(&mut self, field: Field, codec: Codec, written: u64) -> Result<u64, String> {
         let place = self.form.place(field);
         let size = 1_i64 << place.width;
-        let (mut low, high) = if place.signed { (-size / 2, size / 2 - 1) } else { (0, size - 1) };
+        let (mut low, mut high) =
+            if place.signed { (-size / 2, size / 2 - 1) } else { (0, size - 1) };
         let (base, shift) = match codec {
             Codec::Number(shift) => (0, shift),
             Codec::Plus(more) => (more, 0),
@@ -291,7 +292,7 @@ impl Reader<'_> {
                 (0, shift)
             }
             _ => {
-                low = -size / 2;
+                (low, high) = (-size / 2, size - 1);
                 (0, 0)
             }
         };

@@ -2,10 +2,12 @@
 
 mod cursor;
 mod encode;
+mod expression;
 mod print;
 mod register;
 mod template;
 
-pub use cursor::{Cursor, Symbols, SyntaxError, Value, hex_word};
+pub use cursor::{Cursor, SyntaxError, hex_word};
 pub use encode::encode;
+pub use expression::{SymbolTable, Symbols, Value};
 pub use print::disassemble;

@@ -44,8 +44,8 @@ impl Decoded {
         match codec {
             Codec::Number(shift) => signed(value << shift),
             Codec::Either => {
-                let sign = 1 << (self.form.width(field) - 1);
-                signed((value ^ sign).wrapping_sub(sign))
+                let spare = 64 - self.form.width(field);
+                ((value << spare) as i64 >> spare).to_string()
             }
             Codec::Plus(more) => signed(value + more),
             Codec::Step(0) => "lc0".into(),

@@ -1,226 +1,152 @@
-//! Directives: sections, layout, symbols, data and repetition.
+//! The directives for sections, layout, symbols and messages.
 
-use super::Pass;
-use crate::base::text::quoted;
-use crate::isa::{Cursor, SyntaxError, Value};
-use crate::num::{self, DType, Env, Flags};
+use super::lines::end_of_line;
+use super::{Pass, Refusal, Symbol, refuse};
+use crate::base::text::{printable, quoted};
+use crate::isa::Cursor;
 
-/// The most lines that `.rept` may add to a program.
-const MAX_REPEATED_LINES: u64 = 1 << 20;
+/// These speak to a linker or a debugger, as does every `.cfi_…`.
+const IGNORED: [&str; 15] = [
+    "globl",
+    "global",
+    "local",
+    "weak",
+    "extern",
+    "hidden",
+    "protected",
+    "internal",
+    "type",
+    "size",
+    "file",
+    "loc",
+    "ident",
+    "addrsig",
+    "addrsig_sym",
+];
 
-/// The open `.rept` blocks.
-#[derive(Default)]
-pub struct Repeats {
-    /// The index of each one's line, and the rounds that it has left, this one included.
-    open: Vec<(usize, u64)>,
-    added_lines: u64,
+pub fn unknown(mut start: Cursor) -> Refusal {
+    let place = start;
+    place.syntax_error(format_args!("unknown directive {}", quoted(start.word()))).into()
 }
 
-impl Repeats {
-    /// Whether this is inside a `.rept 0`.
-    pub fn skipping(&self) -> bool {
-        matches!(self.open.last(), Some((_, 0)))
-    }
-
-    /// Passes over a line that starts with `word`.
-    pub fn skip(&mut self, word: &str, line: usize) {
-        if word.eq_ignore_ascii_case(".rept") {
-            self.open.push((line, 0));
-        } else if word.eq_ignore_ascii_case(".endr") {
-            self.open.pop();
-        }
-    }
-
-    pub fn unclosed(&self) -> Option<usize> {
-        self.open.last().map(|&(line, _)| line)
-    }
-
-    /// Ends a round at `line`, and gives the line to go on after.
-    fn end_round(&mut self, line: usize) -> Result<usize, String> {
-        let (start, left) = self.open.pop().ok_or(".endr has no .rept")?;
-        if left == 1 {
-            return Ok(line);
-        }
-        let (lines, more) = ((line - start) as u64, left - 1);
-        if lines.saturating_mul(more) > MAX_REPEATED_LINES.saturating_sub(self.added_lines) {
-            return Err(format!(".rept adds more than {MAX_REPEATED_LINES} lines"));
-        }
-        self.added_lines += lines;
-        self.open.push((start, more));
-        Ok(start)
-    }
-}
-
-fn comma(cursor: &mut Cursor) -> bool {
-    cursor.skip_spaces();
-    let found = cursor.eat(",");
-    cursor.skip_spaces();
-    found
-}
-
-impl Pass {
+impl Pass<'_> {
+    /// Obeys the directive at `start`. `name` is in lower case, without its dot.
     pub(super) fn directive(
         &mut self,
         start: Cursor,
-        written: &str,
+        name: &str,
         mut cursor: Cursor,
-    ) -> Result<(), SyntaxError> {
+    ) -> Result<(), Refusal> {
         let rest = &mut cursor;
-        rest.skip_spaces();
-        match &written.to_ascii_lowercase()[1..] {
-            "text" => self.section = 0,
-            "data" | "rodata" | "bss" => self.section = 1,
-            "section" => {
-                self.section = usize::from(!rest.word().starts_with(".text"));
-                return Ok(());
-            }
-            // These speak to a linker or a debugger.
-            "globl" | "global" | "local" | "type" | "size" | "file" | "ident" => return Ok(()),
-            "org" => self.sections[self.section].next = self.constant(rest)?,
-            "align" | "p2align" => {
-                let bytes = 1_u64.unbounded_shl(self.constant(rest)?.min(64) as u32);
-                self.align(start, bytes)?;
-            }
-            "balign" => self.align(start, self.constant(rest)?)?,
-            "equ" | "set" => {
-                let (place, name) = (*rest, rest.word());
-                comma(rest);
-                let value = self.constant(rest)?;
-                if written.eq_ignore_ascii_case(".set") {
-                    self.symbols.remove(name);
+        let placed = |error| Refusal::new(start, error);
+        match name {
+            _ if IGNORED.contains(&name) || name.starts_with("cfi_") => return Ok(()),
+            "text" | "data" | "rodata" | "bss" => {
+                self.sections.enter(&format!(".{name}")).map_err(placed)?;
+                if self.dialect.code_is_apart && !rest.rest().is_empty() {
+                    self.sections.move_to(self.lenient_or(rest, Self::constant)?);
                 }
-                self.define(place, name, value)?;
             }
-            "zero" | "space" | "skip" => {
-                let count = self.constant(rest)?;
-                let value = if comma(rest) { self.integer(rest, 8)? } else { 0 };
-                self.emit(start, &[value as u8], count)?;
-            }
-            "fill" => self.fill(start, rest)?,
-            "ascii" => self.strings(rest, b"")?,
-            "asciz" | "string" => self.strings(rest, b"\0")?,
-            "inst" => self.raw_instruction(rest)?,
-            "rept" => self.repeats.open.push((self.line, self.constant(rest)?)),
-            "endr" => {
-                self.line = self.repeats.end_round(self.line).map_err(|e| start.syntax_error(e))?
-            }
-            "byte" => self.data(rest, DType::U8)?,
-            "half" | "short" | "2byte" => self.data(rest, DType::U16)?,
-            "word" | "long" | "4byte" => self.data(rest, DType::U32)?,
-            "dword" | "quad" | "8byte" => self.data(rest, DType::U64)?,
-            "float" => self.data(rest, DType::Fp32)?,
-            "double" => self.data(rest, DType::Fp64)?,
-            name => {
-                let unknown =
-                    |_| start.syntax_error(format_args!("unknown directive {}", quoted(written)));
-                self.data(rest, name.parse().map_err(unknown)?)?;
-            }
-        }
-        rest.skip_spaces();
-        if rest.rest().is_empty() { Ok(()) } else { Err(rest.expected("the end of the line")) }
-    }
-
-    /// An expression that decides the layout, and so cannot wait for the second pass.
-    fn constant(&self, cursor: &mut Cursor) -> Result<u64, SyntaxError> {
-        let start = *cursor;
-        match self.expression(cursor)? {
-            Value::Known(value) => Ok(value),
-            Value::Forward(_) => {
-                Err(start.syntax_error("this value must be defined above this line"))
-            }
-        }
-    }
-
-    /// An expression that fits in `bits`, as a signed or an unsigned number.
-    fn integer(&self, cursor: &mut Cursor, bits: u32) -> Result<u64, SyntaxError> {
-        let start = *cursor;
-        let value = self.expression(cursor)?.get().unwrap_or(0);
-        if value.unbounded_shr(bits) != 0 && value as i64 >> (bits - 1) != -1 {
-            return Err(
-                start.syntax_error(format_args!("{} does not fit in {bits} bits", value as i64))
-            );
-        }
-        Ok(value & u64::MAX >> (64 - bits))
-    }
-
-    /// Pads with zeros, which in code are C.BSTOP.
-    fn align(&mut self, place: Cursor, bytes: u64) -> Result<(), SyntaxError> {
-        if !bytes.is_power_of_two() {
-            return Err(place.syntax_error("the alignment is not a 64-bit power of two"));
-        }
-        self.emit(place, &[0], self.here().wrapping_neg() % bytes)
-    }
-
-    fn fill(&mut self, start: Cursor, cursor: &mut Cursor) -> Result<(), SyntaxError> {
-        let count = self.constant(cursor)?;
-        let size = if comma(cursor) { self.constant(cursor)? } else { 1 };
-        if !(1..=8).contains(&size) {
-            return Err(start.syntax_error(format_args!("the size is {size}, not 1 to 8 bytes")));
-        }
-        let value = if comma(cursor) { self.integer(cursor, 8 * size as u32)? } else { 0 };
-        self.emit(start, &value.to_le_bytes()[..size as usize], count)
-    }
-
-    /// Elements of one type. Four-bit ones are packed, the first in the low half of its byte.
-    fn data(&mut self, cursor: &mut Cursor, dtype: DType) -> Result<(), SyntaxError> {
-        let element = |pass: &Self, cursor: &mut Cursor| {
-            let is_bits = !dtype.is_float() || cursor.sees("0x") || cursor.sees("0b");
-            if is_bits { pass.integer(cursor, dtype.bits()) } else { float(cursor, dtype) }
-        };
-        loop {
-            let start = *cursor;
-            let mut value = element(self, cursor)?;
-            if dtype.bits() == 4 && comma(cursor) {
-                value |= element(self, cursor)? << 4;
-            }
-            self.emit(start, &value.to_le_bytes()[..dtype.bits().div_ceil(8) as usize], 1)?;
-            if !comma(cursor) {
-                return Ok(());
-            }
-        }
-    }
-
-    fn strings(&mut self, cursor: &mut Cursor, ending: &[u8]) -> Result<(), SyntaxError> {
-        loop {
-            let (start, mut text) = (*cursor, String::new());
-            if !cursor.eat("\"") {
-                return Err(cursor.expected("a quoted string"));
-            }
-            while !cursor.eat("\"") {
-                let escapes = [("\\n", "\n"), ("\\t", "\t"), ("\\r", "\r"), ("\\0", "\0")];
-                let mut escapes = escapes.iter().chain(&[("\\\\", "\\"), ("\\\"", "\"")]);
-                text += match escapes.find(|(written, _)| cursor.eat(written)) {
-                    Some((_, meant)) => meant,
-                    None => match cursor.take(|c| !"\\\"".contains(c)) {
-                        "" => return Err(cursor.expected(r#"`"` or one of \n \t \r \0 \\ \""#)),
-                        plain => plain,
-                    },
+            "section" | "pushsection" => {
+                if name == "pushsection" {
+                    self.sections.push();
+                }
+                // The flags and the type that may follow are for a linker.
+                return match rest.take(|c| c != ',').trim_end().trim_matches('"') {
+                    "" => Err(rest.expected("the name of a section").into()),
+                    section => self.sections.enter(section).map_err(placed),
                 };
             }
-            self.emit(start, &[text.as_bytes(), ending].concat(), 1)?;
-            if !comma(cursor) {
-                return Ok(());
+            "popsection" => self.sections.pop().map_err(placed)?,
+            "previous" => self.sections.enter_previous(),
+            "org" => self.sections.move_to(self.constant(rest)?),
+            "align" | "p2align" | "balign" => self.align(start, name, rest)?,
+            "equ" | "set" | "equiv" => {
+                let (place, symbol) = (*rest, rest.word());
+                rest.comma();
+                self.assign(place, symbol, rest, name != "equiv")?;
             }
+            "comm" | "lcomm" => self.common(rest)?,
+            "purgem" => {
+                if self.macros.remove(&rest.word().to_ascii_lowercase()).is_none() {
+                    return refuse(start, "there is no such macro");
+                }
+            }
+            "err" | "error" => return refuse(start, message(start, rest)?),
+            "warning" | "print" => self.warn(message(start, rest)?),
+            "include" | "incbin" => {
+                return refuse(
+                    start,
+                    format_args!(".{name} is not supported: a program is one file"),
+                );
+            }
+            "endr" => return refuse(start, ".endr has no .rept"),
+            "endm" | "exitm" => return refuse(start, format_args!(".{name} has no .macro")),
+            _ => self.data_directive(start, name, rest)?,
+        }
+        end_of_line(cursor)
+    }
+
+    /// Gives `name` the value that comes next. Assigning to `.` pads up to that address.
+    pub(super) fn assign(
+        &mut self,
+        place: Cursor,
+        name: &str,
+        value: &mut Cursor,
+        may_change: bool,
+    ) -> Result<(), Refusal> {
+        if name != "." {
+            return self.define(place, name, self.evaluate(value)?, may_change);
+        }
+        match self.constant(value)?.checked_sub(self.here()) {
+            Some(gap) => self.emit(place, &[0], gap),
+            None => refuse(place, "`.` cannot move backwards; .org can"),
         }
     }
 
-    /// Any word as code. Its digits give its length.
-    fn raw_instruction(&mut self, cursor: &mut Cursor) -> Result<(), SyntaxError> {
-        let start = *cursor;
-        let (word, bytes) =
-            crate::isa::hex_word(cursor.word()).map_err(|error| start.syntax_error(error))?;
-        self.emit_word(start, word, bytes)
+    /// `AMOUNT[, FILL[, MOST]]`. Pads with zeros, which in code are C.BSTOP, unless it takes more
+    /// than `MOST` bytes.
+    fn align(&mut self, start: Cursor, name: &str, rest: &mut Cursor) -> Result<(), Refusal> {
+        let amount = self.constant(rest)?;
+        if name == "align" && amount >= 16 && amount.is_power_of_two() {
+            self.warn(format_args!(".align {amount} means 2^{amount} bytes; .balign counts bytes"));
+        }
+        let bytes = match name {
+            "balign" => amount.max(1),
+            _ => 1_u64.unbounded_shl(amount.min(64) as u32),
+        };
+        let fill = if rest.comma() && !rest.sees(",") { self.integer(rest, 8)? } else { 0 };
+        let most = if rest.comma() { self.constant(rest)? } else { 0 };
+        let padding = self.padding(start, bytes)?;
+        self.emit(start, &[fill as u8], if most != 0 && padding > most { 0 } else { padding })
+    }
+
+    fn padding(&self, place: Cursor, alignment: u64) -> Result<u64, Refusal> {
+        if !alignment.is_power_of_two() {
+            return refuse(place, "the alignment is not a 64-bit power of two");
+        }
+        Ok(self.here().wrapping_neg() % alignment)
+    }
+
+    /// `NAME, SIZE[, ALIGNMENT]`: zeros in `.bss`.
+    fn common(&mut self, rest: &mut Cursor) -> Result<(), Refusal> {
+        let (place, name) = (*rest, rest.word());
+        rest.comma();
+        let size = self.constant(rest)?;
+        let alignment = if rest.comma() { self.constant(rest)? } else { 16 };
+        self.sections.push();
+        self.sections.enter(".bss").map_err(|error| Refusal::new(place, error))?;
+        self.emit(place, &[0], self.padding(place, alignment)?)?;
+        self.define(place, name, Symbol::address(self.here()), false)?;
+        self.emit(place, &[0], size)?;
+        self.sections.pop().map_err(|error| Refusal::new(place, error))
     }
 }
 
-/// A decimal number, `inf` or `nan`, rounded to nearest.
-fn float(cursor: &mut Cursor, dtype: DType) -> Result<u64, SyntaxError> {
-    let start = *cursor;
-    let text = cursor.take(|c| c != ',' && !c.is_whitespace());
-    let value = num::parse_decimal(text).ok_or_else(|| start.expected("a number"))?;
-    let packed = num::pack(value, dtype, &Env::DEFAULT);
-    if packed.flags.intersects(Flags::OF | Flags::NV) {
-        return Err(start.syntax_error(format_args!("{} does not fit in {dtype}", quoted(text))));
+/// The text of an `.error` or a `.warning`, or else the directive itself.
+fn message(start: Cursor, rest: &mut Cursor) -> Result<String, Refusal> {
+    if rest.rest().is_empty() {
+        return Ok(format!("the program has reached {}", start.rest().trim_end()));
     }
-    Ok(packed.value)
+    Ok(printable(&String::from_utf8_lossy(&super::data::string(rest)?)))
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::cli::asm::Input;
 use crate::cli::common::{Exit, Outcome, Target, Trouble, print};
 use tilecosim::base::file;
 use tilecosim::base::text::{assignment, number};
@@ -10,8 +11,7 @@ use tilecosim::check::{Effect, Mismatch, Observed, Waivers};
 use tilecosim::cosim::{Folder, Options, Verdict};
 use tilecosim::formats::linxcore::keys::Keys;
 use tilecosim::formats::linxcore::{self, Source};
-use tilecosim::formats::trace::Event;
-use tilecosim::program::Program;
+use tilecosim::program::{Program, read_data};
 use tilecosim::settings::Settings;
 use tilecosim::{Cosim, Error, Isa};
 
@@ -42,13 +42,15 @@ struct Rows {
     /// The program that the DUT ran: ELF, assembly, $readmemh or raw
     #[arg(long, value_name = "FILE")]
     program: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
     /// The address of a raw or $readmemh program
     #[arg(long, value_name = "ADDRESS", value_parser = number)]
     base: Option<u64>,
     /// Set a register or `pc` first
     #[arg(long, value_name = "REG=VALUE")]
     set: Vec<String>,
-    /// Copy a file's bytes into memory first
+    /// Copy a file's bytes, or the array of a .npy file, into memory first
     #[arg(long, value_name = "ADDR=FILE")]
     load: Vec<String>,
     /// End after the first row with this pc, and not where the program ends
@@ -66,11 +68,11 @@ impl Rows {
 
     /// Loads the program, and applies --load and --set.
     fn set_up(&self, cosim: &mut Cosim, program: &Program) -> tilecosim::Result<()> {
-        program.setups().try_for_each(|setup| cosim.apply(Event::Setup(setup)).map(drop))?;
+        cosim.load_program(program)?;
         let value = |text: &str| program.symbols.get(text).map_or(number(text), |&at| Ok(at));
         for argument in &self.load {
             let load = |(at, path): (&str, &str)| {
-                cosim.write_memory(value(at)?, &file::read(path.as_ref())?)
+                cosim.write_memory(value(at)?, &read_data(path.as_ref())?)
             };
             assignment(argument).and_then(load).map_err(|error| error.at("--load"))?;
         }
@@ -107,7 +109,8 @@ impl Args {
             };
             return Err(Error::usage(what).at(reader.lines.name()).into());
         };
-        let program = Program::load_as(path, isa.revision(), None, rows.base.unwrap_or(0))?;
+        let program =
+            rows.input.reading(rows.base.unwrap_or(0)).open(path)?.program(isa.revision())?;
         let observe =
             Observed::of(&[Effect::NextPc, Effect::Reg, Effect::Trap, Effect::Load, Effect::Store]);
         let mut cosim =

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::Path;
 
+use crate::cli::asm::{Input, print_warnings};
 use crate::cli::common::{Exit, Outcome, Target, Trouble};
 use tilecosim::base::file::Lines;
 use tilecosim::base::text::number;
 use tilecosim::isa::{self, Revision, hex_word};
-use tilecosim::program::{Format, Program};
+use tilecosim::program::Program;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,9 +19,8 @@ pub struct Args {
     /// The address of the first word, or of a raw or $readmemh image. Without it, each word is at 0
     #[arg(long, value_name = "ADDRESS", value_parser = number)]
     pc: Option<u64>,
-    /// The program's format (asm, elf, readmemh or raw), if its name does not say
-    #[arg(long)]
-    format: Option<Format>,
+    #[command(flatten)]
+    input: Input,
     /// Print one JSON object a word
     #[arg(long)]
     json: bool,
@@ -64,7 +64,7 @@ impl Printer<'_> {
 
     fn program(&mut self, program: &Program) -> std::io::Result<()> {
         if !self.json {
-            return self.out.write_all(program.listing(self.revision).as_bytes());
+            return program.write_listing(self.revision, self.out);
         }
         program.words(self.revision).try_for_each(|(pc, word, bytes)| {
             let mut object = self.object(pc, word, bytes);
@@ -82,15 +82,17 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     for input in &args.inputs {
         let path = Path::new(input);
         let is_list = input == "-" || input.to_ascii_lowercase().ends_with(".txt");
-        if is_list && args.format.is_none() {
+        if is_list && args.input.format.is_none() && args.input.word_bytes.is_none() {
             printer.list(Lines::open(path)?)?;
         } else if input.chars().all(|c| c.is_ascii_hexdigit() || "xX_".contains(c))
             && !path.exists()
         {
             printer.word(hex_word(input)?)?;
         } else {
-            let base = args.pc.unwrap_or(0);
-            printer.program(&Program::load_as(path, Some(revision), args.format, base)?)?;
+            let reading = args.input.reading(args.pc.unwrap_or(0));
+            let program = reading.open(path)?.program(Some(revision))?;
+            print_warnings(&program);
+            printer.program(&program)?;
         }
     }
     Ok(Outcome::Passed)

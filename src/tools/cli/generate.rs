@@ -50,17 +50,16 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let stimulus = stimulus::generate(&settings, &request)?;
 
     let text = if args.data.is_some() { stimulus.code.clone() } else { stimulus.text() };
-    let contents = match output.format(Format::Assembly) {
-        Format::Assembly => text.into_bytes(),
-        format => {
-            let program = assemble(revision(settings.isa)?, &text, "the generated program")?;
-            output.contents(&program, settings.isa, format)?
-        }
+    let format = output.format(Format::Assembly);
+    let program = match format {
+        Format::Assembly => None,
+        _ => Some(assemble(revision(settings.isa)?, &text, "the generated program")?),
     };
     if let Some(path) = &args.data {
-        let data = Program::image(vec![stimulus.data]);
-        let image = output.contents(&data, settings.isa, Format::Readmemh)?;
-        std::fs::write(path, image).map_err(|cause| Error::io(path, cause))?;
+        output.write_readmemh(&Program::image(vec![stimulus.data]), Some(path), out)?;
     }
-    output.write(&contents, out)
+    match program {
+        Some(program) => output.write_program(&program, settings.isa, format, out),
+        None => output.write(text.as_bytes(), out),
+    }
 }

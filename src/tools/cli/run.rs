@@ -5,13 +5,15 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::cli::asm::{Input, print_warnings};
 use crate::cli::common::{Exit, Outcome, Target};
 use serde_json::json;
 use tilecosim::base::file;
 use tilecosim::base::text::{self, Hex};
 use tilecosim::data::record::Setup;
 use tilecosim::formats::trace::{Event, Header, Writer};
-use tilecosim::program::{Format, Segment};
+use tilecosim::num::DType;
+use tilecosim::program::{Format, Segment, npy, read_data};
 use tilecosim::settings::Settings;
 use tilecosim::target::{End, Runner};
 use tilecosim::{Error, Isa, Result};
@@ -25,14 +27,16 @@ pub struct Args {
     /// An ELF file or assembly text
     program: PathBuf,
     #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
     target: Target,
     /// Set a register, `pc` or `status` first; VALUE is a number or a label
     #[arg(long, value_name = "REG=VALUE")]
     set: Vec<String>,
-    /// Copy a file's bytes into memory first; ADDR is a number or a label
+    /// Copy a file's bytes, or the array of a .npy file, into memory first; ADDR is a number or a label
     #[arg(long, value_name = "ADDR=FILE")]
     load: Vec<String>,
-    /// Copy memory to a file afterwards
+    /// Copy memory to a file afterwards. A .npy file gets an array: of bytes, or as in ADDR:4,8:FP16
     #[arg(long, value_name = "ADDR:LENGTH=FILE")]
     dump: Vec<String>,
     /// Write a trace for `check` and `diff`; a name that ends in .zst is compressed
@@ -74,25 +78,40 @@ fn address(runner: &Runner, text: &str) -> Result<u64> {
 struct Dump<'a> {
     at: u64,
     length: u64,
+    /// The array that a .npy file holds.
+    dtype: DType,
+    shape: Vec<u64>,
     path: &'a Path,
 }
 
 impl<'a> Dump<'a> {
+    /// `range` is `ADDR:LENGTH`, or `ADDR:SHAPE:TYPE` with commas in the shape.
     fn parse(runner: &Runner, range: &str, path: &'a str) -> Result<Self> {
-        let (at, length) =
+        let (at, size) =
             range.split_once(':').ok_or_else(|| Error::usage("expected ADDR:LENGTH=FILE"))?;
-        let (at, length) = (address(runner, at)?, text::number(length)?);
-        if length > file::MAX_FILE_BYTES {
+        let at = address(runner, at)?;
+        let (dtype, shape) = match size.split_once(':') {
+            Some((shape, dtype)) => (dtype.parse()?, shape.split(',').collect()),
+            None => (DType::U8, vec![size]),
+        };
+        let shape = shape.into_iter().map(text::number).collect::<Result<Vec<_>>>()?;
+        let element_bytes = dtype.bits().div_ceil(8).into();
+        let length = shape.iter().fold(element_bytes, |bytes: u64, it| bytes.saturating_mul(*it));
+        if shape.iter().chain([&length]).any(|&it| it > file::MAX_FILE_BYTES) {
             return Err(Error::limit("a dump has at most 1 GiB"));
         }
         if at.checked_add(length.saturating_sub(1)).is_none() {
             return Err(Error::usage("the range passes the last address"));
         }
-        Ok(Self { at, length, path: Path::new(path) })
+        Ok(Self { at, length, dtype, shape, path: Path::new(path) })
     }
 
     fn write(&self, runner: &Runner) -> Result<()> {
         let mut file = File::create(self.path).map_err(|cause| Error::io(self.path, cause))?;
+        if Format::of_name(self.path) == Some(Format::Npy) {
+            let header = npy::write_header(&mut file, self.dtype, &self.shape);
+            header.map_err(|cause| Error::io(self.path, cause))?;
+        }
         let mut unknown = 0;
         for offset in (0..self.length).step_by(DUMP_CHUNK_BYTES as usize) {
             let mut bytes = vec![0; (self.length - offset).min(DUMP_CHUNK_BYTES) as usize];
@@ -114,7 +133,7 @@ impl Args {
     /// Applies --load and --set, and gives the registers that were set.
     fn set_up(&self, isa: Isa, runner: &mut Runner) -> Result<Vec<Setup>> {
         each(("--load", "ADDR=FILE"), &self.load, |at, path| {
-            let segment = Segment::new(address(runner, at)?, file::read(Path::new(path))?)?;
+            let segment = Segment::new(address(runner, at)?, read_data(Path::new(path))?)?;
             runner.machine.memory_mut().write(segment.at, &segment.bytes, &[]);
             runner.program.segments.push(segment);
             Ok(())
@@ -196,7 +215,8 @@ fn report(
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let settings = args.target.settings()?;
-    let mut runner = Runner::load(&settings, &args.program)?;
+    let mut runner = Runner::load(&settings, &args.program, &args.input.reading(0))?;
+    print_warnings(&runner.program);
     let dumps = each(("--dump", "ADDR:LENGTH=FILE"), &args.dump, |range, path| {
         Dump::parse(&runner, range, path)
     })?;

@@ -1,26 +1,26 @@
-//! `li VALUE, ->REGISTER`, the one pseudo-instruction.
+//! `li VALUE, ->REGISTER`, which stands for up to five instructions.
 
-use super::Pass;
-use crate::isa::{Cursor, SyntaxError, Value};
+use super::{Words, emit};
+use crate::isa::{Cursor, Value};
+use crate::program::assembly::{Pass, Refusal};
 
-impl Pass {
+impl Words {
     pub(super) fn load_immediate(
-        &mut self,
+        &self,
+        pass: &mut Pass,
         start: Cursor,
         mut cursor: Cursor,
-    ) -> Result<(), SyntaxError> {
-        let value = self.expression(&mut cursor)?;
-        cursor.take(|c| c == ',' || c.is_whitespace());
+    ) -> Result<(), Refusal> {
+        let value = cursor.expression(&pass.scope())?;
+        cursor.comma();
         if !cursor.eat("->") {
-            return Err(cursor.expected("`->`"));
+            return Err(cursor.expected("`->`").into());
         }
         cursor.skip_spaces();
         let to = cursor.rest().trim_end();
         for line in expansion(value, to).map_err(|cause| start.syntax_error(cause))? {
-            let encoded = self.instruction(Cursor { line: &format!("{line}, ->{to}"), at: 0 });
-            encoded.map_err(|syntax_error| {
-                if syntax_error.at == 0 { start } else { cursor }.syntax_error(syntax_error.cause)
-            })?;
+            let encoded = self.encode(pass, Cursor { line: &format!("{line}, ->{to}"), at: 0 });
+            emit(pass, start, encoded.map_err(|error| cursor.syntax_error(error.cause))?)?;
         }
         Ok(())
     }
