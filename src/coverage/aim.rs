@@ -77,34 +77,34 @@ fn finite(value: Value) -> Option<Exact> {
     if let Value::Finite(exact) = value { Some(exact) } else { None }
 }
 
-fn value(dtype: DType, bits: u64) -> Exact {
+pub(super) fn value(dtype: DType, bits: u64) -> Exact {
     finite(num::unpack(dtype, bits)).unwrap_or(Exact::ONE)
 }
 
-fn clamped(exact: Exact, dtype: DType, rounding: Rounding) -> u64 {
+pub(super) fn clamped(exact: Exact, dtype: DType, rounding: Rounding) -> u64 {
     num::round_pack(exact, dtype, &Env::new(rounding, true)).value
 }
 
-fn sum(a: Exact, b: Exact) -> Exact {
+pub(super) fn sum(a: Exact, b: Exact) -> Exact {
     a.plus(b, Rounding::Rne)
 }
 
-fn quotient(a: Exact, b: Exact) -> Exact {
+pub(super) fn quotient(a: Exact, b: Exact) -> Exact {
     if a.is_zero() || b.is_zero() { a } else { a.over(b) }
 }
 
 /// The exponents of the least and the largest positive values.
-fn exponents(dtype: DType) -> (i32, i32) {
+pub(super) fn exponents(dtype: DType) -> (i32, i32) {
     let least = dtype.float().map_or(1, |float| float.bits(false, 1));
     (value(dtype, least).top(), value(dtype, dtype.largest()).top())
 }
 
-fn precision(dtype: DType) -> i32 {
+pub(super) fn precision(dtype: DType) -> i32 {
     dtype.float().map_or(dtype.bits(), |float| float.fraction_bits + 1) as i32
 }
 
 /// The value of `dtype` at or below a positive `exact`, and the distance to the next.
-fn cell(exact: Exact, dtype: DType) -> (Exact, Exact) {
+pub(super) fn cell(exact: Exact, dtype: DType) -> (Exact, Exact) {
     let [low, high] =
         [Rounding::Rtz, Rounding::Rup].map(|mode| value(dtype, clamped(exact, dtype, mode)));
     (low, sum(high, -low))
@@ -115,11 +115,11 @@ impl Operands {
         Self { random: Random(seed), uniform }
     }
 
-    fn one_in(&mut self, count: u64) -> bool {
+    pub(super) fn one_in(&mut self, count: u64) -> bool {
         self.random.below(count) == 0
     }
 
-    fn between(&mut self, low: i32, high: i32) -> i32 {
+    pub(super) fn between(&mut self, low: i32, high: i32) -> i32 {
         low + self.random.below((high - low).max(0) as u64 + 1) as i32
     }
 
@@ -130,13 +130,13 @@ impl Operands {
     }
 
     /// A positive value with this exponent that no type holds.
-    fn inexact(&mut self, exponent: i32) -> Exact {
+    pub(super) fn inexact(&mut self, exponent: i32) -> Exact {
         let significand = u128::from(self.random.bits() | 1 << 63) << 8 | 1;
         Exact { negative: false, significand, exponent: exponent - 71 }
     }
 
     /// A value with this exponent. Half of them have so few bits that products can be exact.
-    fn near(&mut self, dtype: DType, exponent: i32) -> u64 {
+    pub(super) fn near(&mut self, dtype: DType, exponent: i32) -> u64 {
         let mut exact = self.inexact(exponent);
         if self.one_in(2) {
             exact.significand &= u128::MAX << self.between(69, 71);
@@ -208,7 +208,7 @@ impl Operands {
     }
 
     /// `bits`, moved by `steps` codes if that stays finite.
-    fn nudged(dtype: DType, bits: u64, steps: i64) -> u64 {
+    pub(super) fn nudged(dtype: DType, bits: u64, steps: i64) -> u64 {
         let Some(float) = dtype.float() else {
             return bits.wrapping_add_signed(steps) & dtype.mask();
         };
@@ -266,7 +266,7 @@ impl Operands {
     }
 
     /// A second and third operand with which the first can give `target`.
-    fn partners(&mut self, lane: &Lane, target: Exact) -> [u64; 2] {
+    pub(super) fn partners(&mut self, lane: &Lane, target: Exact) -> [u64; 2] {
         let top = if target.is_zero() { 0 } else { target.top() };
         let reach = self.random.pick(&[2, precision(lane.from) + 2, 2 * precision(lane.from)]);
         let exponent = top - self.between(0, reach);
@@ -293,7 +293,7 @@ impl Operands {
     }
 
     /// The first operand with which the others give `target`.
-    fn solve(lane: &Lane, target: Exact, [_, b, c]: [u64; 3]) -> Exact {
+    pub(super) fn solve(lane: &Lane, target: Exact, [_, b, c]: [u64; 3]) -> Exact {
         let apply = |op, exact| {
             let operands = [clamped(exact, DType::Fp64, Rounding::Rne), 0, 0];
             finite(num::unrounded(op, DType::Fp64, operands, &Env::DEFAULT).value).unwrap_or(exact)

@@ -46,17 +46,7 @@ impl Hits {
         let bounds = bounds.into_iter().chain([result(effects)]).flatten();
         let least = |side: fn(Shape) -> u32| bounds.clone().map(side).min().unwrap_or(1);
         let (rows, cols) = (least(|shape| shape.valid_rows), least(|shape| shape.valid_cols));
-        let blank = [0, if lane.function.is_scaled() { lane.scale().1 } else { 0 }, 0];
-        let read = |row, col| {
-            let mut operands = blank;
-            for (slot, operand) in operands.iter_mut().zip(&effects.operands) {
-                *slot = element(operand, row, col)?;
-            }
-            if lane.operand_use == OperandUse::AddendSecond {
-                operands.swap(1, 2);
-            }
-            Some(operands)
-        };
+        let read = |row, col| lane.operands_at(effects, row, col);
         for operands in places(rows, cols).filter_map(|(row, col)| read(row, col)) {
             self.elements += 1;
             self.meet(lane.corners(operands));
@@ -77,6 +67,20 @@ impl Hits {
                 self.meet(Lane::classify(dtype, bits));
             }
         }
+    }
+}
+
+impl Lane {
+    /// The operands of lane (`row`, `col`) of an instruction, unless one has a don't-care.
+    pub fn operands_at(&self, effects: &Effects, row: u32, col: u32) -> Option<[u64; 3]> {
+        let mut operands = [0, if self.function.is_scaled() { self.scale().1 } else { 0 }, 0];
+        for (slot, operand) in operands.iter_mut().zip(&effects.operands) {
+            *slot = element(operand, row, col)?;
+        }
+        if self.operand_use == OperandUse::AddendSecond {
+            operands.swap(1, 2);
+        }
+        Some(operands)
     }
 }
 

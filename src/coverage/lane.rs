@@ -75,7 +75,7 @@ impl Lane {
     }
 
     /// The exact value that the last step rounds, unless there is no single such step.
-    fn unrounded(&self, operands: [u64; 3]) -> Option<Value> {
+    pub fn unrounded(&self, operands: [u64; 3]) -> Option<Value> {
         let Self { from, ref env, .. } = *self;
         let [a, b, c] = operands;
         let scaled = |value: Value| value.times(env.operand(self.scale().0, b)).value;

@@ -2,9 +2,12 @@
 
 pub mod aim;
 mod case;
+mod edges;
 mod hits;
 pub mod lane;
+mod limits;
 
 pub use case::Case;
 pub use hits::{Coverage, Hits};
 pub use lane::Corner;
+pub use limits::{Limits, Mode, Pattern};
