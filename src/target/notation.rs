@@ -6,6 +6,7 @@ use crate::data::record::{Instruction, Reg};
 use crate::isa::{self, Revision};
 use crate::settings::Settings;
 use crate::settings::scope::Operations;
+use crate::target::block_isa::tile::Profile;
 use crate::target::block_isa::{self, names};
 use crate::target::{Machine, c220};
 use crate::{Error, Result};
@@ -99,7 +100,8 @@ impl Isa {
 
     /// The register, and its copy in each other PE.
     pub fn in_every_pe(self, reg: Reg) -> impl Iterator<Item = Reg> {
-        let pes = if self == Self::Pto && reg.0 < self.general_registers() { 4 } else { 1 };
+        let has_pes = self.revision().is_some_and(|revision| Profile::of(revision).has_pe_masks);
+        let pes = if has_pes && reg.0 < self.general_registers() { 4 } else { 1 };
         (0..pes).map(move |pe| names::gpr(pe, reg.0))
     }
 

@@ -2,11 +2,12 @@
 //! product with the identity for ACC.
 
 use super::{Draft, Needs};
-use crate::Isa;
 use crate::data::tile::{self, Conversion, Layout, Shape, Storage, Tile};
 use crate::explain::plain_name;
+use crate::isa::Revision;
 use crate::num::{self, DType, Env};
 use crate::program::DATA_ORIGIN;
+use crate::target::block_isa::tile::Profile;
 
 const HANDS: [&str; 4] = ["t", "u", "m", "n"];
 const HAND_DEPTH: usize = 16;
@@ -30,7 +31,7 @@ pub(super) const STYLES: [Style; 5] = [
 ];
 
 struct Loader<'a> {
-    isa: Isa,
+    profile: &'static Profile,
     style: Style,
     /// The registers for a load's address and stride.
     scratch: Vec<String>,
@@ -83,13 +84,16 @@ impl Loader<'_> {
 
     /// Loads a tile into a hand, or into a shared tile.
     fn load(&mut self, tile: &Tile, to: &str, mask: &str) {
-        let (mut shape, pto) = (tile.shape, self.isa == Isa::Pto);
-        let linx = |shape: &Shape| {
-            let loadable = [Storage::Nd, Storage::Nz, Storage::Zn].into_iter();
-            loadable.into_iter().find(|storage| storage.linx(shape.dtype) == shape.layout)
+        let mut shape = tile.shape;
+        let keeps_shape = self.profile.tiles_keep_their_shape;
+        let loadable = match keeps_shape {
+            true => Storage::ALL,
+            false => &[Storage::Nd, Storage::Nz, Storage::Zn],
         };
-        let mut storage = if pto { shape.pto_storage() } else { linx(&shape) };
-        if !pto && (self.style == Style::Bytes || storage.is_none() || shape.predicate) {
+        let is_own =
+            |&storage: &Storage| (self.profile.layout)(storage, shape.dtype) == shape.layout;
+        let mut storage = loadable.iter().copied().find(is_own);
+        if !keeps_shape && (self.style == Style::Bytes || storage.is_none() || shape.predicate) {
             let cols = tile.bytes.len().min(128) as u32;
             shape =
                 Shape::holding(DType::U8, Layout::RowMajor, tile.bytes.len() as u32 / cols, cols);
@@ -97,14 +101,14 @@ impl Loader<'_> {
         }
         let conversion = Conversion { from: Storage::Nd, to: storage.unwrap_or(Storage::Nd) };
         let pad = match self.style {
-            Style::Shaped(pad) if !pto || conversion.to.is_cube() => pad,
+            Style::Shaped(pad) if !keeps_shape || conversion.to.is_cube() => pad,
             _ => "Zero",
         };
         self.place(shape, &tile.bytes);
         let (dtype, size, (base, stride)) =
             (shape.dtype, size(tile.bytes.len()), (&self.scratch[0], &self.scratch[1]));
-        let (start, attributes, registers, result) = match pto {
-            true => (
+        let (start, attributes, registers, result) = match self.profile.revision {
+            Revision::Pto0583 => (
                 format!("BSTART.TLOAD {dtype}"),
                 (conversion != Conversion::NORM)
                     .then(|| format!("B.DATR {conversion}, DTYPE_NONE, {pad}")),
@@ -114,7 +118,7 @@ impl Loader<'_> {
                     false => format!("B.IOT {mask}, last, ->{to}{size}"),
                 },
             ),
-            false => (
+            Revision::Linx056 => (
                 format!("BSTART.TMA TLOAD, {dtype}"),
                 Some(format!("B.DATR {conversion}.normal, {pad}")),
                 format!("B.IOR [{base},{stride}],[]"),
@@ -160,8 +164,9 @@ impl Needs<'_> {
     /// `draft`, then the tiles. Each hand is filled from its oldest needed tile, which also takes
     /// the places of those that are not needed.
     pub(super) fn with_tiles(&self, mut draft: Draft, style: Style) -> Draft {
+        let Some(profile) = self.isa.revision().map(Profile::of) else { return draft };
         let scratch = self.spare(2).take(2).collect();
-        let mut loader = Loader { isa: self.isa, style, scratch, draft: &mut draft };
+        let mut loader = Loader { profile, style, scratch, draft: &mut draft };
         let named = |name: String| self.tiles.iter().find(|tile| plain_name(&tile.0) == name);
         let is_used = |hand: &&str| self.tiles.iter().any(|tile| tile.0.starts_with(hand));
         let spare = HANDS.into_iter().rfind(|hand| !is_used(hand)).unwrap_or(HANDS[3]);
@@ -177,7 +182,9 @@ impl Needs<'_> {
             for depth in (1..=HAND_DEPTH).rev() {
                 last = named(format!("{hand}#{depth}")).or(last);
                 match last {
-                    Some((name, tile)) if tile.shape.predicate && self.isa == Isa::Pto => {
+                    Some((name, tile))
+                        if tile.shape.predicate && profile.tiles_keep_their_shape =>
+                    {
                         loader.predicate(tile, hand, mask(name), spare);
                     }
                     Some((name, tile)) => loader.load(tile, hand, mask(name)),

@@ -11,9 +11,9 @@ pub const BPC: Reg = Reg(64);
 pub const BPCN: Reg = Reg(65);
 /// The rest of the open block's state.
 pub const BSTATE: Reg = Reg(66);
-/// The address of the line that LR reserved, plus 1; or 0.
+/// The address of the line that LR reserved, plus 1. 0 means no reservation.
 pub const RESERVATION: Reg = Reg(67);
-/// How far a frame instruction or MCOPY got before it faulted, plus 1; or 0.
+/// How far a frame instruction or MCOPY got before it faulted, plus 1. 0 means that none did.
 pub const PROGRESS: Reg = Reg(68);
 /// A bit for each general register in which the bench has given the PEs different values.
 pub const PRIVATE_GPRS: Reg = Reg(69);
@@ -78,7 +78,8 @@ pub(super) enum Place {
 
 impl Place {
     pub fn of(reg: Reg) -> Option<Self> {
-        let (pe, index) = ((reg.0 / PE_STRIDE) as usize, (reg.0 % PE_STRIDE) as usize);
+        let pe = (reg.0 / PE_STRIDE) as usize;
+        let index = (reg.0 % PE_STRIDE) as usize;
         match (pe, index) {
             (0, ..GPR_COUNT) => Some(Self::Selector(index as u8)),
             (1..4, ..GPR_COUNT) => Some(Self::OtherPe { pe, index }),
@@ -88,7 +89,8 @@ impl Place {
             },
             _ if reg.0 >= QUEUE_BASE => {
                 let offset = reg.0 - QUEUE_BASE;
-                let (number, word) = (offset / QUEUE_STRIDE, offset % QUEUE_STRIDE);
+                let number = offset / QUEUE_STRIDE;
+                let word = offset % QUEUE_STRIDE;
                 Some(Self::Queue { number: number as usize, word: word as usize })
             }
             _ => {

@@ -59,7 +59,7 @@ pub struct Op {
     pub decoded: Decoded,
     pub action: Action,
     pub sources: [u8; 4],
-    /// A bit for each of `sources`.
+    /// Bit n is set if selector n is one of `sources`.
     pub source_mask: u32,
     pub destinations: [u8; 2],
     pub modifier: Modifier,
@@ -86,7 +86,8 @@ impl Op {
         };
         let sources: [u8; 4] = std::array::from_fn(|at| encoded[at] | template.sources[at]);
         let first = any(&[Field::RegDst, Field::RegDst0]) | template.destination;
-        let (immediate, shamt) = (decoded.get(Field::Imm), small(Field::Shamt));
+        let immediate = decoded.get(Field::Imm);
+        let shamt = small(Field::Shamt);
         let (immediate, shamt, literal) = match template.has_literal {
             true => (0, 0, immediate | u64::from(shamt)),
             false => (immediate, shamt, template.literal),
@@ -107,7 +108,7 @@ impl Op {
         }
     }
 
-    /// The right operand, given the value of its register: modified, or the immediate; shifted.
+    /// The right operand. It is the immediate, or `register` as SrcRType modifies it, shifted left.
     #[inline]
     pub fn right(&self, register: u64) -> u64 {
         (self.modifier.apply(register) | self.immediate) << self.shift
@@ -133,7 +134,8 @@ fn templates(revision: Revision) -> &'static [Option<Template>] {
 
 const CACHE_BITS: u32 = 10;
 
-/// Direct-mapped by word. It is allocated by the first step, so that a fork does not pay for it.
+/// The words seen lately, each in the one slot that its hash selects. The first step allocates it,
+/// so that a fork does not pay for it.
 #[derive(Default)]
 pub struct Cache(Vec<Option<Op>>);
 

@@ -9,7 +9,8 @@ use crate::num::{DType, Rounding};
 use crate::settings::CoreChoices;
 
 impl CoreChoices {
-    /// `ProbeDataAccess`: the alignment, a power of two, and then the end of memory.
+    /// Faults if an access is misaligned, or else if it passes the end of memory
+    /// (`ProbeDataAccess`). `alignment` is a power of two.
     #[inline]
     pub fn check_access(&self, address: u64, length: u64, alignment: u64) -> Result<(), Stop> {
         let size = self.memory_size;
@@ -30,14 +31,17 @@ impl CoreChoices {
 /// Where the same bits mean different things in different revisions.
 #[derive(Debug)]
 pub struct Profile {
-    /// SrcRType of ADD, SUB, AND, OR and XOR.
+    /// What each value of SrcRType means to ADD, SUB, AND, OR and XOR.
     pub arithmetic_modifiers: [Modifier; 4],
     pub quotient_by_zero: u64,
-    /// SrcType of the float forms, and of SCVTF and UCVTF as a width. FP8 is listed as E4M3.
+    /// The type that each value of SrcType names. SCVTF and UCVTF take only its width, and FP8 is
+    /// listed as E4M3.
     pub float_sources: &'static [DType],
-    /// DstType of a conversion to float. `None` is a legal code whose format is not published.
+    /// The type that each value of DstType names in a conversion to float. `None` is a legal code
+    /// whose format is not published.
     pub float_results: &'static [Option<DType>],
-    /// DstType of a conversion to integer: the width, negative for a signed type.
+    /// The width that each value of DstType names in a conversion to integer. A negative width
+    /// stands for a signed type.
     pub integer_results: &'static [i8],
     /// Whether E4M3 in the tables above stands for the `scalar_fp8` setting.
     pub fp8_is_open: bool,
@@ -55,7 +59,7 @@ pub struct Profile {
     pub last_manager_ring: u8,
     /// Other addresses of system registers, as (alias, address).
     pub register_aliases: &'static [(u32, u32)],
-    /// The system registers that the model lacks, less their ring.
+    /// The addresses, without the ring number, of the system registers that the model lacks.
     pub unmodelled_registers: &'static [RangeInclusive<u32>],
     pub longest_mset: u64,
     /// IND and ICALL go to the candidate target of the block before, not to their own SETC.TGT.
@@ -74,7 +78,8 @@ impl Profile {
         }
     }
 
-    /// The row that gives a mnemonic, less its `C.` or `HL.`, its meaning.
+    /// The name under which this revision's meaning of a mnemonic is listed. `name` has no `C.` or
+    /// `HL.` in front.
     pub fn variant<'a>(&self, name: &'a str) -> &'a str {
         self.variants.iter().find(|variant| variant.0 == name).map_or(name, |variant| variant.1)
     }

@@ -103,7 +103,8 @@ impl Queues {
         match word {
             0 => queue.address = value,
             1 => {
-                (queue.capacity, queue.suspended) = (value & MAX_CAPACITY, value >> 32 & 1 == 1);
+                queue.capacity = value & MAX_CAPACITY;
+                queue.suspended = value >> 32 & 1 == 1;
                 queue.entries.resize((value >> 16 & MAX_CAPACITY) as usize, 0.into());
             }
             _ => *queue.entries.get_mut(word - 2)? = value.into(),

@@ -77,7 +77,8 @@ const RUNS: &[(u32, Access, &str)] = &[
 
 /// The access and the name, less its ring, of the register at `address`.
 pub fn describe(address: u32) -> Option<(Access, &'static str)> {
-    let (ring, index) = (address >> 12, address & 0xfff);
+    let ring = address >> 12;
+    let index = address & 0xfff;
     let exists = match index {
         ..ECSTATE => ring == 0,
         _ if RING_1_ONLY.contains(&index) => ring == 1,

@@ -34,12 +34,16 @@ fn check_length(length: u64) -> Result<usize, Stop> {
 impl State {
     /// `ExecuteFrameTemplate`.
     pub(super) fn frame(&mut self, frame: Frame, op: &Op, effects: &mut Effects) -> Flow {
-        let (first, last) = (op.decoded.get(Field::Begin), op.decoded.get(Field::End));
-        let (size, count) = (op.immediate, (last + RING_LENGTH - first) % RING_LENGTH + 1);
+        let first = op.decoded.get(Field::Begin);
+        let last = op.decoded.get(Field::End);
+        let size = op.immediate;
+        let count = (last + RING_LENGTH - first) % RING_LENGTH + 1;
         let register = |n| (RING_START + (first - RING_START + n) % RING_LENGTH) as u8;
         if size < 8 * count {
             let name = |number: u64| names::reg_name(Reg(number as u32));
-            let (first, last, needed) = (name(first), name(last), 8 * count);
+            let first = name(first);
+            let last = name(last);
+            let needed = 8 * count;
             return Err(FaultKind::IllegalInstruction.because(format_args!(
                 "{first} to {last} need {needed} bytes; the frame has {size}"
             )));
@@ -99,7 +103,8 @@ impl State {
         // It moves 8 bytes at a time, then 4, 2 and 1. Only the last few steps can leave memory.
         let choices = self.settings.core;
         let room = choices.memory_size.wrapping_sub(1).saturating_sub(to.max(from));
-        let (mut end, mut outcome) = (length.min(room) & !7, Ok(op.after(self.pc)));
+        let mut end = length.min(room) & !7;
+        let mut outcome = Ok(op.after(self.pc));
         while end < length {
             let size = 1 << (length - end).min(8).ilog2();
             let check = |base: u64| choices.check_access(base + end, size, 1);
@@ -129,8 +134,8 @@ impl State {
             )));
         }
         self.settings.core.check_access(to, length, 1)?;
-        let (length, Bits { value, unknown }) =
-            (check_length(length)?, self.registers.bits(source));
+        let length = check_length(length)?;
+        let Bits { value, unknown } = self.registers.bits(source);
         let unknown = if unknown as u8 == 0 { Vec::new() } else { vec![unknown as u8; length] };
         self.store_bytes(to, &vec![value as u8; length], &unknown, effects);
         Ok(op.after(self.pc))

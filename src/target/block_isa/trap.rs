@@ -20,9 +20,9 @@ const ILLEGAL_SSR: u64 = 62;
 const ASYNCHRONOUS: u64 = 1 << 63;
 const ARGUMENT_VALID: u64 = 1 << 62;
 const CAUSE_SHIFT: u32 = 24;
-/// In EBARG0 and ESAVED: a context is saved here.
+/// This bit of EBARG0 and of ESAVED says that a context is saved there.
 const VALID: u64 = 1 << 4;
-/// In ECSTATE: the trap came from the body of a block.
+/// This bit of ECSTATE says that the trap came from the body of a block.
 const FROM_BODY: u64 = 1 << 4;
 /// ESAVED holds the mask of empty queue slots from this bit up.
 const EMPTY_SHIFT: u32 = 32;
@@ -31,12 +31,15 @@ impl State {
     /// `SetFaultWithCause` and `RaiseServiceRequest`.
     #[cold]
     pub(super) fn trap(&mut self, fault: Fault, step: &mut Step) {
-        let (source, argument) = (self.system.ring(), fault.argument.unwrap_or(self.pc));
-        let (mut ring, mut resume) = (source.min(1), self.pc);
+        let source = self.system.ring();
+        let argument = fault.argument.unwrap_or(self.pc);
+        let mut ring = source.min(1);
+        let mut resume = self.pc;
         if fault.kind == FaultKind::ServiceRequest {
-            (ring, resume) = (u8::from(fault.cause == 1), self.pc.wrapping_add(4));
+            ring = u8::from(fault.cause == 1);
+            resume = self.pc.wrapping_add(4);
         }
-        // A refused ACRE keeps the context that it was refused.
+        // When ACRE refuses to restore a context, that context must survive the trap.
         let keeps =
             fault.kind == FaultKind::ExecutionStateCheck && ring == source && self.is_saved();
         if !keeps {
@@ -58,7 +61,8 @@ impl State {
         step.own.trap = Some(Trap { cause, argument, kind: fault.kind.name(), rule: fault.rule });
     }
 
-    /// `RaiseInterrupt` for trap number 44, whose argument is the interrupt; else any fault.
+    /// Takes a trap that the bench asks for. Number 44 is `RaiseInterrupt`, and its argument is the
+    /// number of the interrupt. Any other is taken as a fault.
     pub(super) fn inject_trap(
         &mut self,
         number: u64,
@@ -69,7 +73,9 @@ impl State {
         if number > 63 {
             return Err(Error::usage(format_args!("trap number {number} is not in 0..=63")));
         }
-        let (mut status, mut fallback, mut kind) = (ARGUMENT_VALID | number, argument, "Injected");
+        let mut status = ARGUMENT_VALID | number;
+        let mut fallback = argument;
+        let mut kind = "Injected";
         if number == INTERRUPT {
             if argument > 63 {
                 return Err(Error::usage(format_args!("interrupt {argument} is not in 0..=63")));
@@ -82,11 +88,14 @@ impl State {
             }
             let pending = banked(ring, system::IPENDING);
             self.system.set(pending, self.system.get(pending).value | 1 << argument);
-            (status, fallback, kind) = (status | ASYNCHRONOUS, self.pc, "Interrupt");
+            status |= ASYNCHRONOUS;
+            fallback = self.pc;
+            kind = "Interrupt";
         }
         self.save(ring, self.pc);
         self.enter(ring, status.into(), argument, fallback, step);
-        let (cause, argument) = (number.into(), argument.into());
+        let cause = number.into();
+        let argument = argument.into();
         step.own.trap = Some(Trap { cause, argument, kind, rule: "injected by the bench".into() });
         Ok(())
     }
@@ -118,14 +127,16 @@ impl State {
         self.suspended[usize::from(ring)] = Some(Arc::new(self.header.clone()));
     }
 
-    /// Closes the block, whose state is saved, and goes to the vector; to `fallback` if it is zero.
+    /// Closes the block, whose state has been saved, and goes to the trap vector. If the vector is
+    /// zero, it goes to `fallback`.
     fn enter(&mut self, ring: u8, status: Bits, argument: u64, fallback: u64, step: &mut Step) {
         if std::mem::take(&mut self.header).is_tile() {
             step.ended_block = true;
             step.block.clear();
             step.block.status = Some(self.system.status());
         }
-        (self.barg, self.progress) = (Barg::default(), None);
+        self.barg = Barg::default();
+        self.progress = None;
         self.system.set(banked(ring, system::TRAPNO), status);
         self.system.set(banked(ring, system::TRAPARG0), argument);
         self.system.core_state = self.system.core_state.masked(!0xf);
@@ -146,8 +157,10 @@ impl State {
     /// `TrapContextRecoverable`: the saved block, if software has left it consistent.
     fn saved_barg(&self) -> Result<Barg, Stop> {
         let value = |index| self.context(index).value;
-        let (control, ring) = (value(system::EBARG0), value(system::ECSTATE) & 0xf);
-        let (bpc, tpc) = (value(system::EBARG_BPC_CUR), value(system::EBARG_TPC));
+        let control = value(system::EBARG0);
+        let ring = value(system::ECSTATE) & 0xf;
+        let bpc = value(system::EBARG_BPC_CUR);
+        let tpc = value(system::EBARG_TPC);
         let state = control & barg::VISIBLE | value(system::ESAVED) & barg::HIDDEN;
         let saved = Barg { state, bpc, bpcn: value(system::EBARG_BPC_TGT) };
         let is_legal = control >> 15 == 0
@@ -176,7 +189,8 @@ impl State {
         }
         self.check_attributes()?;
         let ring = self.system.ring();
-        let (tpc, hidden) = (self.context(system::EBARG_TPC).value, self.context(system::ESAVED));
+        let tpc = self.context(system::EBARG_TPC).value;
+        let hidden = self.context(system::ESAVED);
         for n in 0..8 {
             self.registers.set(T1 + n, self.context(system::EBARG_TQ0 + u32::from(n)));
         }

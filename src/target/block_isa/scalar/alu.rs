@@ -12,7 +12,7 @@ use crate::target::block_isa::op::{Op, Template};
 use crate::target::block_isa::profile::Profile;
 use crate::target::block_isa::{FaultKind, Stop};
 
-/// From the left, right and third operands to one result, or two.
+/// A function of the left, right and third operands. Most give only the first result.
 pub type Function = fn(u64, u64, u64, &Op) -> (u64, u64);
 
 /// Which bits of a result an unknown bit of a source can reach.
@@ -20,9 +20,9 @@ pub type Function = fn(u64, u64, u64, &Op) -> (u64, u64);
 pub enum Spread {
     /// Each bit of the result depends on at most one bit of each source.
     Bitwise,
-    /// Bitwise, if the right operand is known.
+    /// As `Bitwise`, provided that the right operand is known.
     Shift,
-    /// That bit and all above it.
+    /// An unknown bit reaches its own place and all those above it.
     Carry,
     All,
 }
@@ -59,7 +59,8 @@ fn divide<const WIDTH: u32, const SIGNED: bool, const SWAP: bool>(
         _ => a / b,
     };
     let remainder = a.wrapping_sub(quotient.wrapping_mul(b));
-    let (quotient, remainder) = (extend(quotient, WIDTH, true), extend(remainder, WIDTH, true));
+    let quotient = extend(quotient, WIDTH, true);
+    let remainder = extend(remainder, WIDTH, true);
     if SWAP { (remainder, quotient) } else { (quotient, remainder) }
 }
 
@@ -102,7 +103,7 @@ macro_rules! single {
     };
 }
 
-/// The function of a mnemonic, less its `C.` or `HL.`.
+/// The function of a mnemonic that has no `C.` or `HL.` in front.
 fn row(name: &str, is_pair: bool) -> Option<(Function, Spread)> {
     use Spread::*;
     let row = |spread, function: Function| (function, spread);
@@ -279,7 +280,8 @@ impl State {
 
     /// LinxISA's REV: reverses the order of the units within each group.
     pub(super) fn reverse_groups(&mut self, op: &Op, effects: &mut Effects) -> Result<(), Stop> {
-        let (group, unit) = (op.immr + 1, op.imml);
+        let group = op.immr + 1;
+        let unit = op.imml;
         if !group.is_power_of_two() || !unit.is_power_of_two() || group <= unit {
             return Err(FaultKind::IllegalInstruction.because(format_args!(
                 "groups of {group} bits and units of {unit} must be powers of two, the unit smaller"
@@ -295,7 +297,8 @@ impl State {
     /// LinxISA's HL.BFI.
     pub(super) fn insert_by_length(&mut self, op: &Op, effects: &mut Effects) -> Result<(), Stop> {
         let unit = if self.settings.linx_core.bfi_unit == InsertUnit::Bytes { 8 } else { 1 };
-        let (first, width) = (u32::from(op.imms) * unit, (u32::from(op.immr) + 1) * unit);
+        let first = u32::from(op.imms) * unit;
+        let width = (u32::from(op.immr) + 1) * unit;
         if first > 63 || width > 64 {
             let what = format_args!("{width} bits at bit {first}; see the setting bfi_unit");
             return Err(Error::unmodelled(what).into());

@@ -27,7 +27,7 @@ enum Direction {
 pub struct Access {
     direction: Direction,
     bytes: u8,
-    /// One element, or two.
+    /// How many elements it moves, which is one or two.
     count: u8,
     signed: bool,
     from_pc: bool,
@@ -43,7 +43,7 @@ enum Update {
     Conditional,
     CompareAndSwap,
     Swap,
-    /// From the old value and the operand, both sign-extended.
+    /// It stores a function of the old value and the operand, which are both sign-extended.
     Combine(fn(u64, u64) -> u64),
     /// DMA, which copies a line.
     Line,
@@ -209,7 +209,8 @@ impl State {
         let pc = self.pc >> op.shift << op.shift;
         let base = if access.from_pc { pc } else { self.registers.value(base) };
         let sum = base.wrapping_add(op.right(self.registers.value(offset)));
-        let (first, size) = (if access.post_index { base } else { sum }, u64::from(access.bytes));
+        let first = if access.post_index { base } else { sum };
+        let size = u64::from(access.bytes);
         let address = |element: u8| first.wrapping_add(u64::from(element) * size);
         if access.direction != Direction::Prefetch {
             self.check_known(address_mask, "the address")?;
@@ -220,7 +221,8 @@ impl State {
         }
         let sum = Bits::computed(sum, self.registers.unknown & address_mask != 0);
         for element in 0..access.count {
-            let (at, index) = (address(element), usize::from(element));
+            let at = address(element);
+            let index = usize::from(element);
             match access.direction {
                 Direction::Load => {
                     let extended = |bits| extend(bits, 8 * size as u32, access.signed);
@@ -249,7 +251,9 @@ impl State {
     ) -> Result<(), Stop> {
         let Atomic { update, bytes, signed } = atomic;
         let [left, right, third, _] = op.sources;
-        let (size, width, choices) = (u64::from(bytes), 8 * u32::from(bytes), self.settings.core);
+        let size = u64::from(bytes);
+        let width = 8 * u32::from(bytes);
+        let choices = self.settings.core;
         let is_conditional = matches!(update, Update::Conditional);
         let at = self.known(if is_conditional { right } else { left }, "the address")?;
         match update {

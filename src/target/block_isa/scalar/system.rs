@@ -65,7 +65,9 @@ fn with_cause(kind: FaultKind, cause: u64, what: &str) -> Stop {
 impl State {
     /// `ExecuteSYSForm`.
     pub(super) fn request(&mut self, request: Request, op: &Op, step: &mut Step) -> Flow {
-        let (ring, source, code) = (self.system.ring(), op.sources[0], op.immediate);
+        let ring = self.system.ring();
+        let source = op.sources[0];
+        let code = op.immediate;
         match request {
             Request::Register(access) => self.system_register(access, op, step)?,
             Request::Return => return self.trap_return(step),
@@ -110,7 +112,8 @@ impl State {
     }
 
     fn system_register(&mut self, access: Access, op: &Op, step: &mut Step) -> Result<(), Stop> {
-        let (profile, encoded) = (self.profile, op.immediate as u32);
+        let profile = self.profile;
+        let encoded = op.immediate as u32;
         if profile.unmodelled_registers.iter().any(|range| range.contains(&(encoded & 0xfff))) {
             return Err(Error::unmodelled(format_args!("system register {encoded:#x}")).into());
         }

@@ -86,7 +86,8 @@ impl FixedPoint {
         if self.row_max_init && !self.row_max {
             Err("RowMaxInit is set without RowMaxEn".into())
         } else if self.group_max != (self.group_n_code != 0) {
-            let (enabled, code) = (u8::from(self.group_max), self.group_n_code);
+            let enabled = u8::from(self.group_max);
+            let code = self.group_n_code;
             Err(format!("GroupMaxEn is {enabled} and GroupNCode {code}: both or neither must be 0"))
         } else if self.max_abs && !self.row_max && !self.group_max {
             Err("MaxAbsEn is set without RowMaxEn or GroupMaxEn".into())

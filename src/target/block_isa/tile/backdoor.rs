@@ -53,7 +53,8 @@ fn parse(name: &str) -> Result<Name> {
             }
             place => place,
         };
-        let (mut pes, mut unfinished) = (None, false);
+        let mut pes = None;
+        let mut unfinished = false;
         for part in parts.by_ref() {
             match (part, &place) {
                 ("partial", Place::Local(_)) | ("unpublished", Place::Shared(_)) => {
@@ -155,7 +156,8 @@ impl Unit {
         let mask = |pes| format!(",mask={}", mask_text(pes));
         let local = (0..4 * DEPTH as u8).filter_map(|selector| {
             let Local { tile, pes, complete, .. } = self.local(selector).ok()?;
-            let (mask, state) = (pes.map(mask).unwrap_or_default(), ["", ",partial"]);
+            let mask = pes.map(mask).unwrap_or_default();
+            let state = ["", ",partial"];
             let name = format!("{}{mask}{}", local_name(selector), state[usize::from(!complete)]);
             Some((name, tile.clone()))
         });

@@ -53,7 +53,8 @@ fn padding(Tile { shape, bytes, .. }: &Tile) -> Vec<u8> {
 /// Replaces the results in `outcome` with those of an answer. The padding stays.
 pub(super) fn answer(outcome: &mut Outcome, origin: Origin, given: &Effects) -> Result<(), Stop> {
     if origin == Origin::Bench && given.tiles.len() > outcome.tiles.len() {
-        let (last, count) = (given.tiles.len() - 1, outcome.tiles.len());
+        let last = given.tiles.len() - 1;
+        let count = outcome.tiles.len();
         let rule =
             format_args!("the answer has destination tile {last}, and the block has {count}");
         return Err(Error::usage(rule).into());

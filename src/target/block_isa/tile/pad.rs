@@ -47,7 +47,8 @@ pub(super) fn surround(fill: Bits, shape: Shape, capacity: usize, valid: Packed)
     if shape.contiguous_bytes() == Some(capacity) {
         return Tile { shape, bytes: elements.into_owned(), unknown: mask };
     }
-    let (bits, stored) = (shape.element_bits(), shape.storage_bytes() as usize);
+    let bits = shape.element_bits();
+    let stored = shape.storage_bytes() as usize;
     let mut bytes = repeated(fill.value, bits, stored);
     bytes.resize(capacity, 0);
     shape.unpack(&elements, &mut bytes);

@@ -88,7 +88,8 @@ pub(super) fn charge(capacity: usize, pes: u8) -> u64 {
 impl Unit {
     /// The live tile that a source field names, or why there is none.
     pub(super) fn local(&self, selector: u8) -> Result<&Local, String> {
-        let ((hand, distance), name) = (place(selector), local_name(selector));
+        let (hand, distance) = place(selector);
+        let name = local_name(selector);
         match self.hands[hand].get(distance) {
             Some(Slot::Live(local)) => Ok(local),
             Some(Slot::Released(reader)) => {

@@ -144,7 +144,8 @@ fn a_program_keeps_to_the_operations_types_modes_and_layouts() {
 #[test]
 fn no_tile_is_larger_than_asked() {
     for (isa, bytes) in [(Isa::Pto, 128), (Isa::Pto, 1000), (Isa::Linx, 256)] {
-        let (settings, tile_bytes) = (Settings::new(isa), Some(bytes as u64));
+        let settings = Settings::new(isa);
+        let tile_bytes = Some(bytes as u64);
         let source = program(&settings, &Request { tile_bytes, count: 200, ..Request::default() });
         let all = effects(&settings, &source);
         let size = |write: &TileWrite| write.runs().map(|run| run.bytes.len()).sum::<usize>();
@@ -175,7 +176,8 @@ fn an_operation_that_cannot_be_fed_is_an_error_only_if_it_was_named() {
 
 /// The FP32 operands that a program converts to FP16.
 fn narrowed(uniform: bool) -> Vec<u32> {
-    let (settings, limits) = (Settings::new(Isa::Pto), limits("--ops TCVT:FP32:FP16"));
+    let settings = Settings::new(Isa::Pto);
+    let limits = limits("--ops TCVT:FP32:FP16");
     let source = program(&settings, &Request { limits, uniform, ..Request::default() });
     let all = effects(&settings, &source);
     let conversions = all.iter().filter(|effects| effects.operation.unwrap().name == "TCVT");
@@ -189,7 +191,8 @@ fn narrowed(uniform: bool) -> Vec<u32> {
 
 #[test]
 fn aimed_data_has_the_bit_patterns_of_each_corner() {
-    let (aimed, uniform) = (narrowed(false), narrowed(true));
+    let aimed = narrowed(false);
+    let uniform = narrowed(true);
     assert_eq!(aimed.len(), uniform.len(), "the two have the same blocks");
     fn normal(bits: u32) -> bool {
         (0x3880_0000..0x477f_e000).contains(&bits)

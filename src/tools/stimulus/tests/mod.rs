@@ -36,7 +36,8 @@ fn program(settings: &Settings, request: &Request) -> String {
 /// earns a warning.
 fn effects(settings: &Settings, source: &str) -> Vec<Effects> {
     let mut runner = Runner::assemble(settings, source, "test.s").unwrap();
-    let (mut twin, mut all) = (runner.machine.fork(), Vec::new());
+    let mut twin = runner.machine.fork();
+    let mut all = Vec::new();
     let end = runner.run(u64::MAX, |_, instruction, _| {
         let mut step = Step { detailed: true, ..Step::default() };
         twin.step(instruction, &mut step)?;

@@ -132,7 +132,8 @@ fn truncated_remainder(a: Exact, b: Exact) -> Exact {
         let zeros = x.significand.trailing_zeros();
         (x.significand >> zeros, x.exponent + zeros as i32)
     };
-    let ((mut rest, high), (modulus, low)) = (odd(a), odd(b));
+    let (mut rest, high) = odd(a);
+    let (modulus, low) = odd(b);
     let exponent = high.min(low);
     let modulus = modulus << (low - exponent);
     let mut shift = high - exponent;

@@ -71,7 +71,8 @@ impl<'a> Inputs<'a> {
     /// As [`Self::result_shape`], for a predicate, which has the rows of its sources.
     pub fn predicate_shape(&mut self, block: &Block) -> Result<Shape, Stop> {
         let first = self.whole_tiles().next().expect("a comparison reads a tile");
-        let (mut shape, capacity) = (first.shape, block.destinations[0].capacity);
+        let mut shape = first.shape;
+        let capacity = block.destinations[0].capacity;
         self.whole_tiles().try_for_each(|source| expect_equal_rows(block, source, shape))?;
         shape.predicate = true;
         if !block.profile.tiles_keep_their_shape {
@@ -85,7 +86,8 @@ impl<'a> Inputs<'a> {
     }
 
     fn spread(&mut self, block: &Block) {
-        let (dtype, region) = (block.dtype, self.region);
+        let dtype = block.dtype;
+        let region = self.region;
         let spread = |&(input, view): &(Input, Option<View<'a>>)| match view {
             None => Packed::splat(dtype.bits(), region.count(), block.scalar(0, dtype)),
             Some(view) if input == Input::Tile => view.packed(),
@@ -122,7 +124,8 @@ impl<'a> Inputs<'a> {
     /// Faults if the second input, a divisor of integers, is zero in a lane. Where the settings
     /// leave that open, such lanes become unknown instead.
     pub fn check_divisors(&mut self, block: &Block) -> Result<(), Stop> {
-        let ((input, view), divisors) = (self.origins[1], &mut self.lanes[1]);
+        let (input, view) = self.origins[1];
+        let divisors = &mut self.lanes[1];
         for lane in 0..divisors.count {
             let Bits { value, unknown } = divisors.get(lane);
             if value & !unknown != 0 {

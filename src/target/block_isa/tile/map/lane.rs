@@ -76,7 +76,8 @@ impl Lane {
         operands: &[Packed],
         env: &Env,
     ) -> (Packed<'static>, Bits) {
-        let (first, last) = (&operands[0], &operands[operands.len() - 1]);
+        let first = &operands[0];
+        let last = &operands[operands.len() - 1];
         let bits =
             if matches!(self, Self::Kernel(op) if op.is_comparison()) { 1 } else { to.bits() };
         let possible = match from.is_float() {
@@ -105,7 +106,8 @@ impl Lane {
                 } else {
                     env.planted_error
                 };
-                let (dtype, env) = (env.reads(from), &Env { planted_error, ..*env });
+                let dtype = env.reads(from);
+                let env = &Env { planted_error, ..*env };
                 let mut flags = Flags::empty();
                 for lane in 0..output.len() * 8 / bits as usize {
                     let operands = pair.map(|input| element(input, bits, lane));
@@ -140,7 +142,8 @@ fn exp_difference(
     let flags = match from == to {
         true => kernel::map(Op::Sub, to, inputs, &mut difference, env),
         false => {
-            let ((left, of_left), (right, of_right)) = (widened(inputs[0]), widened(inputs[1]));
+            let (left, of_left) = widened(inputs[0]);
+            let (right, of_right) = widened(inputs[1]);
             of_left | of_right | kernel::map(Op::Sub, to, &[&left, &right], &mut difference, env)
         }
     };

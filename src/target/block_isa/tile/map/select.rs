@@ -11,10 +11,12 @@ pub fn select(block: &Block, inputs: &[Input]) -> Result<Outcome, Stop> {
     let mut inputs = Inputs::read(block, 1, inputs)?;
     let shape = inputs.result_shape(block, block.dtype)?;
     let mask = mask(block, shape)?;
-    let (conditions, lanes) = (mask.packed(), inputs.lanes());
+    let conditions = mask.packed();
+    let lanes = inputs.lanes();
     let pick = |lane| {
-        let (condition, chosen, other) =
-            (conditions.get(lane), lanes[0].get(lane), lanes[1].get(lane));
+        let condition = conditions.get(lane);
+        let chosen = lanes[0].get(lane);
+        let other = lanes[1].get(lane);
         match (condition.value & !condition.unknown, condition.unknown) {
             (1.., _) => chosen,
             (0, 0) => other,
@@ -32,7 +34,8 @@ pub fn select(block: &Block, inputs: &[Input]) -> Result<Outcome, Stop> {
 
 /// The mask for a result of `shape`.
 fn mask<'a>(block: &'a Block, shape: Shape) -> Result<View<'a>, Stop> {
-    let (view @ View { name, tile, .. }, region) = (block.source(0)?, Region::from(shape));
+    let view @ View { name, tile, .. } = block.source(0)?;
+    let region = Region::from(shape);
     if !block.profile.tiles_keep_their_shape {
         if block.settings.linx_tiles.select_mask == SelectMask::Elements {
             return block.read(0, block.dtype, region);

@@ -48,7 +48,8 @@ impl<'a> Writes<'a> {
         let covered = u64::MAX >> (64 - dtype.bits()) << shift;
         for offset in 0..element_bytes(dtype) {
             let byte = |word: u64| (word >> (8 * offset)) as u8;
-            let (new, mut new_unknown) = (byte(bits.value << shift), byte(bits.unknown << shift));
+            let new = byte(bits.value << shift);
+            let mut new_unknown = byte(bits.unknown << shift);
             let (value, unknown, written) = self.bytes.entry(address + offset as u64).or_default();
             let mut replaced = byte(covered);
             match self.block.settings.tiles.store_order {
@@ -162,7 +163,8 @@ impl Matrix {
         loads: &mut Spans,
         home: impl Fn(u32, u32) -> Option<Self>,
     ) -> Result<Packed<'static>, Stop> {
-        let (mut elements, mut word) = (Vec::new(), Bits::default());
+        let mut elements = Vec::new();
+        let mut word = Bits::default();
         for (row, col) in self.elements() {
             let Some(matrix) = home(row, col) else {
                 elements.push(Bits { value: 0, unknown: u64::MAX });
@@ -186,7 +188,8 @@ impl Matrix {
         if self.ends_in_half_a_byte() || !apart {
             return self.store_each(block, valid, |_, _| Some(*self));
         }
-        let (mut stores, mut done) = (Spans::default(), 0);
+        let mut stores = Spans::default();
+        let mut done = 0;
         for (at, length) in self.runs(block)? {
             let range = done..done + length;
             stores.push(at, &valid.bytes[range.clone()], valid.unknown.get(range).unwrap_or(&[]));

@@ -29,7 +29,8 @@ pub fn copy(block: &Block) -> Result<Outcome, Stop> {
 /// GMOV. The driver has put the peer's copy of the source in place of this PE's.
 pub fn from_peer(block: &Block) -> Result<Outcome, Stop> {
     block.forbid_dims_from(0)?;
-    let (name, pes) = (block.source(0)?.name, block.sources[0].pes);
+    let name = block.source(0)?.name;
+    let pes = block.sources[0].pes;
     if pes != ALL_PES {
         let mask = mask_text(pes);
         return Err(illegal(format_args!("{name} has mask={mask}, and all four PEs must hold it")));
@@ -47,7 +48,8 @@ pub fn convert(block: &Block) -> Result<Outcome, Stop> {
     if !block.attributes.present && block.dims == [None; 3] {
         return Ok(Outcome::of(resized(&block.sources[0].tile, block.destinations[0].capacity)));
     }
-    let (dtype, region) = (carrier(block), block.region()?);
+    let dtype = carrier(block);
+    let region = block.region()?;
     let from = (block.profile.layout)(block.attributes.conversion.from, dtype);
     let view = block.read_in(0, dtype, region, from)?;
     let shape = block.shape(0, dtype, region, block.result_layout(dtype))?;

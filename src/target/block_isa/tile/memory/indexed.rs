@@ -81,7 +81,8 @@ fn addresses(block: &Block, offsets: View, mask: Option<usize>) -> Result<Vec<Op
         expect_layout(block, offsets)?;
         expect_layout(block, mask)?;
     }
-    let (base, enabled) = (block.known_scalar(0)?, mask.map(|mask| mask.packed()));
+    let base = block.known_scalar(0)?;
+    let enabled = mask.map(|mask| mask.packed());
     let extension = if SIGNED.contains(&dtype) { 64 - dtype.bits() } else { 0 };
     let lanes = offsets.packed();
     let address = |(lane, offset): (usize, Bits)| {
@@ -107,11 +108,13 @@ fn in_lane(lane: usize, region: Region) -> impl Fn(Stop) -> Stop {
 
 /// MGATHER and MGATHER.MASK, whose disabled lanes get the padding.
 pub fn gather(block: &Block) -> Result<Outcome, Stop> {
-    let (dtype, region) = (carrier(block), region(block)?);
+    let dtype = carrier(block);
+    let region = region(block)?;
     let offsets = offsets(block, 0, region)?;
     let shape = block.shape(0, dtype, region, block.result_layout(dtype))?;
     let addresses = addresses(block, offsets, (block.sources.len() > 1).then_some(1))?;
-    let (mut loads, mut valid) = (Spans::default(), Packed::zeros(dtype.bits(), region.count()));
+    let mut loads = Spans::default();
+    let mut valid = Packed::zeros(dtype.bits(), region.count());
     for (lane, address) in addresses.into_iter().enumerate() {
         let bits = address.map(|address| read(block, address, dtype, &mut loads));
         valid.set(lane, bits.unwrap_or(Ok(block.padding(dtype))).map_err(in_lane(lane, region))?);
@@ -123,14 +126,16 @@ pub fn gather(block: &Block) -> Result<Outcome, Stop> {
 
 /// MSCATTER and MSCATTER.MASK.
 pub fn scatter(block: &Block) -> Result<Outcome, Stop> {
-    let (dtype, region) = (carrier(block), region(block)?);
+    let dtype = carrier(block);
+    let region = region(block)?;
     let data = block.read_in(0, dtype, region, block.result_layout(dtype))?;
     let offsets = offsets(block, 1, region)?;
     if block.profile.tiles_keep_their_shape {
         expect_layout(block, offsets)?;
     }
     let addresses = addresses(block, offsets, (block.sources.len() > 2).then_some(2))?;
-    let (mut writes, lanes) = (Writes::new(block), data.packed());
+    let mut writes = Writes::new(block);
+    let lanes = data.packed();
     for (lane, address) in addresses.into_iter().enumerate() {
         if let Some(address) = address {
             writes.put(address, 0, dtype, lanes.get(lane)).map_err(in_lane(lane, region))?;
@@ -142,7 +147,8 @@ pub fn scatter(block: &Block) -> Result<Outcome, Stop> {
 
 /// MGATHER.CAS: each lane gets the old value, and replaces it if it is the expected one.
 pub fn swap(block: &Block) -> Result<Outcome, Stop> {
-    let (dtype, region) = (block.dtype, region(block)?);
+    let dtype = block.dtype;
+    let region = region(block)?;
     let offsets = offsets(block, 0, region)?;
     let values = |index| {
         let shape = matching(block, index, region)?.shape;
@@ -151,13 +157,15 @@ pub fn swap(block: &Block) -> Result<Outcome, Stop> {
     let (expected, replacement) = (values(1)?, values(2)?);
     let shape = block.shape(0, dtype, region, block.result_layout(dtype))?;
 
-    let (mut loads, mut by_address) = (Spans::default(), BTreeMap::new());
+    let mut loads = Spans::default();
+    let mut by_address = BTreeMap::new();
     for (lane, address) in addresses(block, offsets, None)?.into_iter().flatten().enumerate() {
         let old = read(block, address, dtype, &mut loads).map_err(in_lane(lane, region))?;
         by_address.entry(address).or_insert((old, Vec::new())).1.push(lane);
     }
     let order = block.settings.tiles.store_order;
-    let (mut writes, mut valid) = (Writes::new(block), Packed::zeros(dtype.bits(), region.count()));
+    let mut writes = Writes::new(block);
+    let mut valid = Packed::zeros(dtype.bits(), region.count());
     for (address, (old, mut lanes)) in by_address {
         if order == StoreOrder::First {
             lanes.reverse();
@@ -171,10 +179,12 @@ pub fn swap(block: &Block) -> Result<Outcome, Stop> {
             }
             false => 0,
         };
-        let (mut cell, mut written) = (old, blur != 0);
+        let mut cell = old;
+        let mut written = blur != 0;
         for lane in lanes {
             valid.set(lane, Bits { unknown: cell.unknown | blur, ..cell });
-            let (wanted, new) = (expected.get(lane), replacement.get(lane));
+            let wanted = expected.get(lane);
+            let new = replacement.get(lane);
             if may_equal(cell, wanted) {
                 let doubt =
                     if cell.unknown | wanted.unknown == 0 { 0 } else { may_differ(cell, new) };

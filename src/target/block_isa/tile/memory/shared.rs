@@ -70,7 +70,8 @@ fn unwritten(shape: Shape, capacity: usize) -> Tile {
 
 /// `old` with the quarters of `pes` taken from `new`, whose Null padding writes nothing.
 fn merged(mut old: Tile, new: &Tile, pes: u8) -> Arc<Tile> {
-    let (shape, capacity) = (new.shape, new.bytes.len());
+    let shape = new.shape;
+    let capacity = new.bytes.len();
     let count = Region::from(shape).count();
     let blank = Pad::Null.surround(shape, capacity, Packed::zeros(shape.element_bits(), count));
     let mask = |tile: &Tile, offset: usize| tile.unknown.get(offset).copied().unwrap_or(0);
@@ -94,7 +95,8 @@ fn described(shape: Shape, capacity: usize) -> String {
 /// Faults unless the block may write a tile of `shape` to `operand`
 /// (`SharedTileUpdateCompatible`).
 fn check_update(block: &Block, operand: &SharedOperand, shape: Shape) -> Result<(), Stop> {
-    let (id, capacity) = (operand.id, operand.capacity.unwrap_or(0));
+    let id = operand.id;
+    let capacity = operand.capacity.unwrap_or(0);
     let Some(SharedTile { tile, allocated, .. }) = &operand.current else { return Ok(()) };
     if block.pes & !allocated != 0 {
         let (first, now) = (mask_text(*allocated), mask_text(block.pes));
@@ -127,13 +129,16 @@ fn updated(block: &Block, operand: &SharedOperand, new: &Tile, publish: bool) ->
 }
 
 pub fn load(block: &Block) -> Result<Outcome, Stop> {
-    let (operand, dtype) = (operand(block, true)?, block.dtype);
+    let operand = operand(block, true)?;
+    let dtype = block.dtype;
     block.expect_tiles(0, 0)?;
     forbid_padding(block)?;
-    let (region, capacity) = (fresh_region(block)?, operand.capacity.unwrap_or(0));
+    let region = fresh_region(block)?;
+    let capacity = operand.capacity.unwrap_or(0);
     let shape = block.fit(capacity, dtype, region, block.result_layout(dtype)).map_err(illegal)?;
     check_update(block, operand, shape)?;
-    let (homes, mut outcome) = (Homes::new(block, region, shape, capacity)?, Outcome::default());
+    let homes = Homes::new(block, region, shape, capacity)?;
+    let mut outcome = Outcome::default();
     let valid = match homes.is_one() {
         true => homes.first().load(block, &mut outcome.loads),
         false => homes.first().load_each(block, &mut outcome.loads, |row, col| homes.of(row, col)),
@@ -146,7 +151,8 @@ pub fn load(block: &Block) -> Result<Outcome, Stop> {
 /// don't-cares: `capacity` bytes of them, or as few as hold the region.
 fn source(block: &Block, capacity: Option<usize>) -> Result<(Arc<Tile>, Region, Shape), Stop> {
     let SharedOperand { id, current, .. } = operand(block, false)?;
-    let (dtype, layout) = (block.dtype, block.result_layout(block.dtype));
+    let dtype = block.dtype;
+    let layout = block.result_layout(block.dtype);
     let Some(SharedTile { tile, .. }) = current else {
         let region = fresh_region(block)?;
         let fit = |capacity| block.fit(capacity, dtype, region, layout);
@@ -157,7 +163,8 @@ fn source(block: &Block, capacity: Option<usize>) -> Result<(Arc<Tile>, Region, 
     };
     let region = block.region_or(tile.shape.into())?;
     let shape = corner(&format!("s{id}"), tile.shape, region)?;
-    let (needed, length) = (Shape { dtype, layout, cols: region.cols, ..shape }, tile.bytes.len());
+    let needed = Shape { dtype, layout, cols: region.cols, ..shape };
+    let length = tile.bytes.len();
     let capacity = capacity.unwrap_or(length);
     if (needed, capacity) != (shape, length) {
         let (found, needed) = (described(tile.shape, length), described(needed, capacity));
@@ -185,7 +192,8 @@ pub fn store(block: &Block) -> Result<Outcome, Stop> {
     forbid_padding(block)?;
     let (tile, region, shape) = source(block, None)?;
     let homes = Homes::new(block, region, shape, tile.bytes.len())?;
-    let (matrix, valid) = (homes.first(), View { name: "", shape, tile: &tile }.packed());
+    let matrix = homes.first();
+    let valid = View { name: "", shape, tile: &tile }.packed();
     let stores = match homes.is_one() {
         true => matrix.store(block, &valid),
         false => matrix.store_each(block, &valid, |row, col| homes.of(row, col)),

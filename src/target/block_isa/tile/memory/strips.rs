@@ -59,7 +59,9 @@ impl Plan {
         if sizes.iter().any(|&size| size != sizes[0]) {
             return Err(illegal(format_args!("its tiles must be equal, and have {sizes:?} bytes")));
         }
-        let (dtype, region, by_columns) = (carrier(block), block.region()?, memory == Dn);
+        let dtype = carrier(block);
+        let region = block.region()?;
+        let by_columns = memory == Dn;
         let layout = (block.profile.layout)(storage, dtype);
         let whole = block.fit(sizes[0] * count, dtype, region, layout).map_err(illegal)?;
         let (lines, length, physical) = match by_columns {
@@ -109,7 +111,8 @@ impl Plan {
 
 pub fn load(block: &Block) -> Result<Outcome, Stop> {
     let sizes: Vec<_> = block.destinations.iter().map(|it| it.capacity).collect();
-    let (plan, mut outcome) = (Plan::new(block, true, &sizes)?, Outcome::default());
+    let plan = Plan::new(block, true, &sizes)?;
+    let mut outcome = Outcome::default();
     block.expect_tiles(0, sizes.len())?;
     let lines = plan.matrix.load(block, &mut outcome.loads)?;
     if plan.is_one_plain_tile() {

@@ -16,7 +16,8 @@ pub fn matrix(block: &Block, pe: usize, region: Region) -> Result<Matrix, Stop> 
         Some(_) => block.known_scalar_of(pe, 1)?,
         None => dense_bytes(block.dtype, region.cols),
     };
-    let (dtype, base) = (block.dtype, block.known_scalar_of(pe, 0)?);
+    let dtype = block.dtype;
+    let base = block.known_scalar_of(pe, 0)?;
     Ok(Matrix { dtype, base, stride_bytes, rows: region.valid_rows, cols: region.valid_cols })
 }
 
@@ -49,7 +50,8 @@ fn cube_region(block: &Block) -> Result<Region, Stop> {
 }
 
 pub fn load(block: &Block) -> Result<Outcome, Stop> {
-    let (dtype, storage) = (block.dtype, block.attributes.conversion.to);
+    let dtype = block.dtype;
+    let storage = block.attributes.conversion.to;
     if !block.shared.is_empty() && !storage.is_cube() {
         return shared::load(block);
     }
@@ -121,7 +123,9 @@ pub fn corner(name: &str, shape: Shape, region: Region) -> Result<Shape, Stop> {
 fn cube_source<'a>(block: &'a Block, storage: Storage) -> Result<(View<'a>, Region), Stop> {
     let region @ Region { valid_rows, valid_cols, .. } = cube_region(block)?;
     let source = &block.sources[0];
-    let (name, shape, dtype) = (source.name, source.tile.shape, block.dtype);
+    let name = source.name;
+    let shape = source.tile.shape;
+    let dtype = block.dtype;
     let needed = Shape::cube(storage, dtype, valid_rows, valid_cols, source.tile.bytes.len());
     if needed != Ok(shape) {
         let layout = shape.pto_storage().map_or("?", Storage::name);

@@ -29,8 +29,10 @@ impl Maxima {
         prior: Option<&Packed>,
         flags: &mut Bits,
     ) -> Packed<'static> {
-        let (cols, width) = (self.cols, width as usize);
-        let (mut raised, mut possible) = (Flags::empty(), Flags::empty());
+        let cols = self.cols;
+        let width = width as usize;
+        let mut raised = Flags::empty();
+        let mut possible = Flags::empty();
         let groups = (0..sums.count / cols).flat_map(|row| {
             let end = (row + 1) * cols;
             (row * cols..end).step_by(width).map(move |first| first..end.min(first + width))

@@ -9,7 +9,9 @@ use crate::target::block_isa::tile::{Block, Outcome, Packed, View, depends_on_un
 
 pub fn gather(block: &Block) -> Result<Outcome, Stop> {
     block.expect_one_binding()?;
-    let (source, indices, region) = (block.numbers(0)?, indices(block)?, block.result_region()?);
+    let source = block.numbers(0)?;
+    let indices = indices(block)?;
+    let region = block.result_region()?;
     let Shape { valid_rows, valid_cols, .. } = indices.shape;
     expect_result(
         region,
@@ -31,7 +33,9 @@ pub fn gather(block: &Block) -> Result<Outcome, Stop> {
 
 pub fn scatter(block: &Block) -> Result<Outcome, Stop> {
     block.expect_one_binding()?;
-    let (source, indices, region) = (block.numbers(0)?, indices(block)?, block.result_region()?);
+    let source = block.numbers(0)?;
+    let indices = indices(block)?;
+    let region = block.result_region()?;
     let Shape { valid_rows, valid_cols, .. } = source.shape;
     if (indices.shape.valid_rows, indices.shape.valid_cols) != (valid_rows, valid_cols) {
         return Err(illegal(format_args!(

@@ -64,7 +64,8 @@ impl<'a> Rectangle<'a> {
         let size = *bits as usize / 8;
         let range = self.index(row, 0) * size..self.index(row + 1, 0) * size;
         let unknown = unknown.get(range.clone()).filter(|mask| !all_zero(mask)).unwrap_or_default();
-        let (count, bytes) = (self.cols as usize, bytes[range].into());
+        let count = self.cols as usize;
+        let bytes = bytes[range].into();
         Packed { bits: *bits, count, bytes, unknown: unknown.into() }
     }
 
@@ -87,7 +88,9 @@ impl<'a> Rectangle<'a> {
     /// Copies `count` neighbours in a row of `source`.
     fn copy_run(&mut self, to: (u32, u32), source: &Rectangle, from: (u32, u32), count: u32) {
         let (to, from) = (self.index(to.0, to.1), source.index(from.0, from.1));
-        let (elements, source, count) = (&mut self.elements, &source.elements, count as usize);
+        let elements = &mut self.elements;
+        let source = &source.elements;
+        let count = count as usize;
         let size = source.bits as usize / 8;
         if size == 0 || !source.unknown.is_empty() || !elements.unknown.is_empty() {
             return (0..count).for_each(|step| elements.set(to + step, source.get(from + step)));

@@ -10,14 +10,17 @@ use crate::target::block_isa::tile::{
 };
 
 pub fn transpose(block: &Block) -> Result<Outcome, Stop> {
-    let (source, region) = (block.numbers(0)?, block.result_region()?);
+    let source = block.numbers(0)?;
+    let region = block.result_region()?;
     let size = (source.shape.valid_cols, source.shape.valid_rows);
     expect_result(region, size, format_args!("the transpose of {}", source.name))?;
     Ok(Outcome::of(block.finish(0, block.placed(region)?, Rectangle::transposed(source).elements)))
 }
 
 pub fn concatenate(block: &Block) -> Result<Outcome, Stop> {
-    let (left, right, region) = (block.numbers(0)?, block.numbers(1)?, block.inherited_region());
+    let left = block.numbers(0)?;
+    let right = block.numbers(1)?;
+    let region = block.inherited_region();
     let rows = left.shape.valid_rows;
     if right.shape.valid_rows != rows {
         return Err(illegal(format_args!(
@@ -48,7 +51,8 @@ pub fn extract(block: &Block) -> Result<Outcome, Stop> {
 }
 
 pub fn insert(block: &Block) -> Result<Outcome, Stop> {
-    let (old, source) = (block.numbers(0)?, block.numbers(1)?);
+    let old = block.numbers(0)?;
+    let source = block.numbers(1)?;
     let shape = block.placed(block.inherited_region())?;
     if shape != old.shape {
         return Err(illegal(format_args!(
@@ -65,7 +69,8 @@ pub fn insert(block: &Block) -> Result<Outcome, Stop> {
 }
 
 pub fn fill_padding(block: &Block) -> Result<Outcome, Stop> {
-    let (source, shape) = (block.numbers(0)?, block.placed(block.inherited_region())?);
+    let source = block.numbers(0)?;
+    let shape = block.placed(block.inherited_region())?;
     let sides = |shape: Shape| [shape.rows, shape.cols, shape.valid_rows, shape.valid_cols];
     if sides(shape).iter().zip(sides(source.shape)).any(|(&result, source)| result < source) {
         return Err(illegal(format_args!(

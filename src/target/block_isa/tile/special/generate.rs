@@ -10,7 +10,8 @@ use crate::target::block_isa::tile::{Block, Outcome, Packed, illegal};
 
 pub fn sequence(block: &Block) -> Result<Outcome, Stop> {
     block.expect_one_binding()?;
-    let (region, descending) = (region(block)?, switch(block, 1, "the direction")?);
+    let region = region(block)?;
+    let descending = switch(block, 1, "the direction")?;
     if region.valid_rows != 1 {
         return Err(illegal(format_args!("it makes one row, and LB1 is {}", region.valid_rows)));
     }
@@ -28,13 +29,16 @@ pub fn sequence(block: &Block) -> Result<Outcome, Stop> {
 
 pub fn triangle(block: &Block) -> Result<Outcome, Stop> {
     block.expect_one_binding()?;
-    let (region, upper) = (region(block)?, switch(block, 1, "the orientation")?);
+    let region = region(block)?;
+    let upper = switch(block, 1, "the orientation")?;
     let diagonal = block.known_scalar(0)? as i64;
     if diagonal.unsigned_abs() > 0xffff {
         return Err(illegal(format_args!("the diagonal is {diagonal}, outside -65535 to 65535")));
     }
     let shape = block.shape(0, block.dtype, region, Layout::RowMajor)?;
-    let (rows, cols, one) = (region.valid_rows, region.valid_cols, one(block.dtype).into());
+    let rows = region.valid_rows;
+    let cols = region.valid_cols;
+    let one = one(block.dtype).into();
     let mut result = Rectangle::filled(rows, cols, block.dtype.bits(), 0.into());
     for row in 0..rows {
         let edge = |past: i64| (i64::from(row) + diagonal + past).clamp(0, cols.into()) as u32;

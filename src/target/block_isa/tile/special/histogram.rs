@@ -53,7 +53,8 @@ fn count(
     source: View,
     filter: impl Fn(u32) -> Result<Bits, Stop>,
 ) -> Result<Outcome, Stop> {
-    let (byte, top) = (u32::from(block.attributes.byte_id), block.dtype.bits() / 8 - 1);
+    let byte = u32::from(block.attributes.byte_id);
+    let top = block.dtype.bits() / 8 - 1;
     if byte > top {
         return Err(illegal(format_args!("{} has no Byte{byte}", block.dtype)));
     }

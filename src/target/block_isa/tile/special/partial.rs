@@ -11,7 +11,9 @@ use crate::target::block_isa::tile::{Block, Outcome, Region, View, illegal};
 pub fn unite(block: &Block, op: Op) -> Result<Outcome, Stop> {
     let read =
         |index: usize| block.read(index, block.dtype, block.sources[index].tile.shape.into());
-    let (left, right, mut region) = (read(0)?, read(1)?, super::region(block)?);
+    let left = read(0)?;
+    let right = read(1)?;
+    let mut region = super::region(block)?;
     if block.settings.rearrange.omitted_dims == OmittedDims::Source {
         region.cols = block.dims[2].unwrap_or(left.shape.cols);
     }

@@ -59,7 +59,8 @@ pub fn sort(block: &Block) -> Result<Outcome, Stop> {
     if width > MAX_WIDTH {
         return Err(illegal(format_args!("the group width in LB0 is {width}, over {MAX_WIDTH}")));
     }
-    let (order, source) = (Order::of(block)?, source(block, 0)?);
+    let order = Order::of(block)?;
+    let source = source(block, 0)?;
     let region = Region::from(source.shape);
     let shape = |index, dtype, what| {
         let shape = block.shape(index, dtype, region, Layout::RowMajor)?;
