@@ -380,13 +380,10 @@ impl<W: Default> Ledger<W> {
         }
     }
 
-    /// Releases every entry that `is_cut` selects, as cut off by a reset. Unlike a cancel, that
-    /// leaves the younger ones standing.
-    pub fn reset(&mut self, is_cut: impl Fn(&Entry<W>) -> bool) {
+    /// Releases every entry, as cut off by a reset. Retire the completed ones first.
+    pub fn reset(&mut self) {
         self.cut_by_reset.clear();
-        let mut cut: Vec<_> = self.in_order().chain(self.unstepped()).collect();
-        cut.retain(|&id| is_cut(&self[id]));
-        for id in cut {
+        for id in Vec::from_iter(self.in_order().chain(self.unstepped())) {
             let (tag, site) = (self[id].tag, self[id].site());
             self.cancelled += 1;
             self.release(id);

@@ -267,14 +267,7 @@ impl Scoreboard {
             let observed = self.judge.rules().observed;
             let rerun = rerun.unwrap_or_else(|| self.timeline.rerun(slot, &self.options, observed));
             self.explained(slot, differences, &rerun)
-        } else if let Some(write) = expected.regs.iter().find(|write| write.bits.unknown != 0)
-            && actual.regs.is_empty()
-        {
-            let message = format!(
-                "read of undefined data: {} gets volatile or don't-care bits, which the model must \
-                 take from the DUT, but the bench did not report the register",
-                isa.reg_name(write.reg)
-            );
+        } else if let Some(message) = check::Judge::undefined_register(isa, expected, actual) {
             Mismatch::new(isa, Kind::Undefined, slot.site(), message)
         } else {
             return;

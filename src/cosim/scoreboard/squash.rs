@@ -73,7 +73,7 @@ impl Scoreboard {
         for id in Vec::from_iter(self.ledger.in_order()) {
             self.ledger.work_mut(id).clear();
         }
-        self.ledger.reset(|_| true);
+        self.ledger.reset();
         self.queue.clear();
         self.awaited.clear();
         self.open_block = None;

@@ -178,7 +178,7 @@ impl Events {
                 self.ledger.retire(id);
             }
         }
-        self.ledger.reset(|_| true);
+        self.ledger.reset();
         self.pass_on_setups(None);
         self.ready.push_back(Item::Reset);
     }
