@@ -38,6 +38,27 @@ fn causes_part_buckets_and_a_tie_goes_with_the_other_seeds() {
 }
 
 #[test]
+fn a_cause_that_reproduces_the_data_is_one_bucket_in_any_operation_and_on_any_tile() {
+    let farm = Farm::new();
+    for (job, operation, name, reproduces) in [
+        ("a", "ADD", "older_tile=t#2", true),
+        ("b", "SUB", "empty_source=m#1", true),
+        ("c", "SUB", "older_tile=u#3", true),
+        ("d", "ADD", "flags_only", false),
+        ("e", "SUB", "flags_only", false),
+    ] {
+        farm.fail(job, 1, 1, operation, 7);
+        let causes = json!([{"cause": name, "rank": 1, "reproduces": reproduces, "evidence": ""}]);
+        farm.edit(&format!("out/{job}/mismatches.jsonl"), |first| first["causes"] = causes);
+    }
+    let others = [json!(["ADD S64", "flags_only", [3]]), json!(["SUB S64", "flags_only", [4]])];
+    assert_eq!(
+        buckets(&farm),
+        json!([["ADD, SUB", "wrong_source", [0, 1, 2]], others[0], others[1]])
+    );
+}
+
+#[test]
 fn failures_of_no_instruction_go_by_their_words_and_not_their_numbers() {
     let farm = Farm::new();
     for (job, message) in [("a", "ECC error at 0x1f0"), ("b", "ECC error at 0xa"), ("c", "timeout")]

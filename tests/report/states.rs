@@ -60,7 +60,7 @@ fn jobs_that_left_nothing_are_missing() {
     );
     farm.write("jobs", "\u{feff}# tonight\r\nseed-1\r\n\r\nout/seed-2/\r\nadd\r\n");
     farm.text("out --expect jobs", 0);
-    farm.write("jobs", "seed-1\nseed-3\nseed-4\nseed-4\nmul");
+    farm.write("jobs", "seed-1\nseed-3\nseed-4\nmul");
     let missing = ["seed-3 missing", "seed-4 missing", "mul missing"];
     assert_eq!(states(&farm.json("out --expect - <jobs", 1))[2..], missing);
     assert_eq!(
@@ -68,6 +68,8 @@ fn jobs_that_left_nothing_are_missing() {
         ["out/seed-3 missing", "out/seed-4 missing"]
     );
     assert_eq!(farm.json("out/seed-3 --expect jobs", 1)["totals"]["missing"], 4);
+    farm.write("jobs", "add\nadd\nadd\nadd\nseed-1\nseed-1");
+    assert_eq!(states(&farm.json("out --expect jobs", 1))[2..], ["add missing"; 2]);
     farm.write("jobs", "# none\n");
     assert_has(&farm.text("out --expect jobs", 2), &["jobs: it names no job"]);
 }

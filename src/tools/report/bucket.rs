@@ -1,34 +1,47 @@
 //! Groups failed runs by their first mismatch and its likely cause, so that one bug is one entry.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::Job;
 use super::job::first_mismatch;
 use tilecosim::Isa;
-use tilecosim::check::{Kind, Mismatch, OperationInfo, Problem};
+use tilecosim::check::{Cause, Kind, Mismatch, OperationInfo, Problem};
 use tilecosim::cosim::{MISMATCH_FILE, Summary};
 
 /// Shapes of damage that one bug shows under some data and not under other.
 const BY_CHANCE: [&str; 4] = ["bit_flipped", "one_row", "one_column", "approximation"];
 
-/// What went wrong, without the address, step and data, which differ from seed to seed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Symptom {
+/// Causes that one bug takes turns to show, by their names before any `=`, and a name for them all.
+/// Which tile is older, or which value is a NaN's, depends on the program and on the type.
+const FAMILIES: [(&str, &[&str]); 5] = [
+    ("wrong_source", &["older_tile", "empty_source"]),
+    ("transposed_source", &["transposed_source"]),
+    ("nan_result", &["nan_result"]),
+    ("wrong_padding", &["pad", "pad_ignored"]),
+    ("data_missing", &["last_row_missing", "last_beat_missing", "nothing_delivered"]),
+];
+
+fn family(cause: &Cause) -> &str {
+    let name = cause.cause.split('=').next().unwrap_or_default();
+    let family = FAMILIES.iter().find(|(_, members)| members.contains(&name));
+    family.map_or(&cause.cause, |(family, _)| family)
+}
+
+/// A first mismatch, without the address, step and data, which differ from seed to seed.
+#[derive(Debug)]
+pub(super) struct Signature {
     isa: Isa,
     kind: Option<Kind>,
     problem: Option<Problem>,
+    /// The operation's name, or the message of a failure that has none.
+    name: String,
+    /// The same, with the operation's types.
     subject: String,
-}
-
-/// A first mismatch, reduced to what buckets go by.
-#[derive(Debug)]
-pub(super) struct Signature {
-    symptom: Symptom,
     /// The causes that fit best.
-    causes: Vec<String>,
+    causes: Vec<Cause>,
 }
 
 impl Signature {
@@ -42,20 +55,32 @@ impl Signature {
             (None, Some(mnemonic)) => mnemonic.into(),
             (None, None) => without_numbers(&mismatch.message),
         };
-        let problem = mismatch.differences.first().map(|finding| finding.problem);
-        let best = mismatch.causes.iter().filter(|cause| cause.rank == 1);
-        let names = best.map(|cause| cause.cause.clone());
+        let is_telling = |cause: &&Cause| {
+            cause.rank == 1 && !BY_CHANCE.iter().any(|name| cause.cause.starts_with(name))
+        };
         Self {
-            symptom: Symptom { isa: mismatch.isa, kind: Some(mismatch.kind), problem, subject },
-            causes: names.filter(|name| !BY_CHANCE.iter().any(|it| name.starts_with(it))).collect(),
+            isa: mismatch.isa,
+            kind: Some(mismatch.kind),
+            problem: mismatch.differences.first().map(|finding| finding.problem),
+            name: mismatch.operation.as_ref().map_or(&subject, |it| &it.name).clone(),
+            subject,
+            causes: mismatch.causes.iter().filter(is_telling).cloned().collect(),
         }
     }
 
     /// For a failure whose mismatch is lost.
     pub fn of_result(summary: &Summary) -> Self {
         let subject = without_numbers(summary.message.as_deref().unwrap_or_default());
-        let symptom = Symptom { isa: summary.isa, kind: summary.reason, problem: None, subject };
-        Self { symptom, causes: Vec::new() }
+        let (isa, kind, name) = (summary.isa, summary.reason, subject.clone());
+        Self { isa, kind, problem: None, name, subject, causes: Vec::new() }
+    }
+
+    /// What it shares with the others of its bucket, if it goes with this cause. A cause that
+    /// reproduces the data is a bug in whichever operation it shows. Any other says too little.
+    fn key<'a>(&'a self, cause: Option<&'a Cause>) -> impl Ord + use<'a> {
+        let is_enough = cause.is_some_and(|it| it.reproduces || it.cause == "pad_ignored");
+        let symptom = (!is_enough).then_some((self.problem, &self.name));
+        (self.isa, self.kind, symptom, cause.map(family))
     }
 }
 
@@ -74,7 +99,8 @@ fn without_numbers(message: &str) -> String {
 pub struct Bucket {
     pub isa: Isa,
     pub kind: Option<Kind>,
-    /// The operation with its types, or the message of a failure that has none.
+    /// The operation with its types, the names of the operations where those differ, or the message
+    /// of a failure that has none.
     pub subject: String,
     pub cause: Option<String>,
     /// Indices among the report's runs, the soonest failure first.
@@ -119,29 +145,43 @@ impl Bucket {
     }
 }
 
+/// The one text that all of `texts` are, if they are the same.
+fn shared<'a>(mut texts: impl Iterator<Item = &'a String>) -> Option<String> {
+    let first = texts.next()?;
+    texts.all(|text| text == first).then(|| first.clone())
+}
+
 /// Puts each failed run in a bucket. Where its data fits several causes, it goes with the one that
-/// fits the most runs of the same symptom: other seeds tell apart what one cannot.
+/// fits the most runs: other seeds tell apart what one cannot.
 pub(super) fn sort(runs: &mut [Job]) -> Vec<Bucket> {
     let failed =
         || runs.iter().enumerate().filter_map(|(i, run)| Some((i, run.signature.as_ref()?)));
     let mut votes = BTreeMap::<_, usize>::new();
-    for (_, Signature { symptom, causes }) in failed() {
-        causes.iter().for_each(|cause| *votes.entry((symptom, cause)).or_default() += 1);
+    for (_, signature) in failed() {
+        for key in BTreeSet::from_iter(signature.causes.iter().map(|it| signature.key(Some(it)))) {
+            *votes.entry(key).or_default() += 1;
+        }
     }
-    let mut groups = BTreeMap::<_, Vec<usize>>::new();
-    for (index, Signature { symptom, causes }) in failed() {
-        let cause = causes.iter().min_by_key(|cause| Reverse(votes[&(symptom, *cause)]));
-        groups.entry((symptom, cause)).or_default().push(index);
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (index, signature) in failed() {
+        let causes = signature.causes.iter();
+        let cause = causes.min_by_key(|cause| Reverse(votes[&signature.key(Some(cause))]));
+        groups.entry(signature.key(cause)).or_default().push((index, signature, cause));
     }
-    let buckets = groups.into_iter().map(|((symptom, cause), mut members)| {
-        members.sort_by_key(|&index| runs[index].steps);
+    drop(votes);
+    let buckets = groups.into_values().map(|mut members| {
+        members.sort_by_key(|&(index, ..)| runs[index].steps);
+        let (shortest, signature, cause) = members[0];
+        let names = BTreeSet::from_iter(members.iter().map(|(_, it, _)| it.name.as_str()));
+        let subject = shared(members.iter().map(|(_, signature, _)| &signature.subject));
+        let shared_cause = shared(members.iter().filter_map(|(.., cause)| Some(&(*cause)?.cause)));
         Bucket {
-            isa: symptom.isa,
-            kind: symptom.kind,
-            subject: symptom.subject.clone(),
-            cause: cause.cloned(),
-            shortest: Reproducer::of(&runs[members[0]]),
-            runs: members,
+            isa: signature.isa,
+            kind: signature.kind,
+            subject: subject.unwrap_or_else(|| Vec::from_iter(names).join(", ")),
+            cause: shared_cause.or(cause.map(|cause| family(cause).into())),
+            shortest: Reproducer::of(&runs[shortest]),
+            runs: members.iter().map(|&(index, ..)| index).collect(),
         }
     });
     let mut buckets: Vec<_> = buckets.collect();

@@ -1,6 +1,6 @@
 //! Finds the folders of a regression's jobs, and the jobs that left nothing.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -95,13 +95,22 @@ impl Found {
         runs: &[Job],
     ) -> (Vec<Job>, Option<String>) {
         let missing = |path: &Path, why: &str| Job::new(path, State::Missing, Some(why.into()));
-        let (tests, mut seen) =
-            (HashSet::<_>::from_iter(runs.iter().map(|run| &run.test)), HashSet::new());
-        let is_absent = |name: &&String| {
-            let inside = |root: &PathBuf| self.has_run(&root.join(name));
-            !(tests.contains(name) || self.has_run(Path::new(name)) || roots.iter().any(inside))
+        // Each line with a test's name needs a run of its own. A folder is one job however often
+        // it is listed.
+        let mut unclaimed = HashMap::<&str, usize>::new();
+        runs.iter().for_each(|run| *unclaimed.entry(&run.test).or_default() += 1);
+        let is_absent = |name: &&String| match unclaimed.get_mut(name.as_str()) {
+            Some(0) => true,
+            Some(left) => {
+                *left -= 1;
+                false
+            }
+            None => {
+                let inside = |root: &PathBuf| self.has_run(&root.join(name));
+                !(self.has_run(Path::new(name)) || roots.iter().any(inside))
+            }
         };
-        let names = expected.iter().filter(|name| seen.insert(*name)).filter(is_absent);
+        let names = expected.iter().filter(is_absent);
         let why = "it was expected, and left no result";
         let mut absent: Vec<_> = names.map(|name| missing(Path::new(name), why)).collect();
         // A root with no run is one more absentee, unless the expected jobs account for it.
