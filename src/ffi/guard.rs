@@ -1,9 +1,10 @@
 //! The one place where errors and panics become a status and a message.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
+use std::thread::LocalKey;
 
 use libc::{c_char, c_int};
 
@@ -16,19 +17,24 @@ pub(super) const MAX_TEXT_BYTES: usize = 1 << 16;
 thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
     static ANSWER: RefCell<CString> = RefCell::default();
+    /// The message, once `MESSAGE` has been destroyed. A `Cell` of a reference has no destructor.
+    static LATE_MESSAGE: Cell<&'static CStr> = const { Cell::new(c"") };
     static IN_CALL: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Keeps `text` until this thread keeps another in the same place. A C++ static destructor or an
-/// `atexit` handler may call after the thread's storage is gone. Its text is then never
-/// freed, which costs nothing so close to the end.
-fn keep(place: &'static std::thread::LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
-    let copy = || CString::new(text.replace('\0', "\\0")).unwrap_or_default();
+/// `atexit` handler may call after the thread's storage is gone. It then gets the text as an error,
+/// and that copy is never freed.
+fn keep(
+    place: &'static LocalKey<RefCell<CString>>,
+    text: &str,
+) -> Result<*const c_char, &'static CStr> {
+    let owned = || CString::new(text.replace('\0', "\\0")).unwrap_or_default();
     let store = |kept: &RefCell<CString>| {
-        kept.replace(copy());
+        kept.replace(owned());
         kept.borrow().as_ptr()
     };
-    place.try_with(store).unwrap_or_else(|_| copy().into_raw())
+    place.try_with(store).map_err(|_| &*Box::leak(owned().into_boxed_c_str()))
 }
 
 /// A string to hand to the caller.
@@ -38,7 +44,7 @@ pub fn answer(text: &str) -> *const c_char {
 
 /// The same, for text that would be of no use if it were cut.
 pub fn whole_answer(text: &str) -> *const c_char {
-    keep(&ANSWER, text)
+    keep(&ANSWER, text).unwrap_or_else(CStr::as_ptr)
 }
 
 fn shortened(text: &str) -> &str {
@@ -46,13 +52,15 @@ fn shortened(text: &str) -> &str {
 }
 
 pub fn message() -> *const c_char {
-    MESSAGE.try_with(|kept| kept.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+    MESSAGE.try_with(|kept| kept.borrow().as_ptr()).unwrap_or(LATE_MESSAGE.get().as_ptr())
 }
 
 /// Returns `status`, and keeps its message.
 #[cold]
 pub fn tell(status: c_int, message: &str) -> c_int {
-    keep(&MESSAGE, shortened(message));
+    if let Err(late) = keep(&MESSAGE, shortened(message)) {
+        LATE_MESSAGE.set(late);
+    }
     status
 }
 
