@@ -2,16 +2,15 @@
 
 use super::image::{MAX_PLAIN_BYTES, Omitted};
 use super::overlay::{Stretches, agrees};
-use super::{Counts, Effect, Image, Observed, State};
+use super::{Allowance, BoundUse, Bounds, Counts, Effect, Image, Observed, State};
 use crate::data::record::{Channel, Effects, Reg, RegWrite, TileWrite};
 use crate::data::{Bits, ByteRun, Spans};
-use crate::settings::Tolerances;
 
 /// What the DUT must report, and how exactly.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Rules {
     pub observed: Observed,
-    pub tolerances: Tolerances,
+    pub bounds: Bounds,
 }
 
 /// The two sides of a [`Difference`].
@@ -87,8 +86,10 @@ impl Difference {
 pub struct Comparison {
     /// The most telling first.
     pub differences: Vec<Difference>,
-    /// Some lane was accepted under a ULP tolerance, so the model must adopt the DUT's data.
+    /// Some lane was accepted under a bound, so the model must adopt the DUT's data.
     pub tolerated: bool,
+    /// The bounds on the results, with the largest error against each.
+    pub bounds: Vec<BoundUse>,
 }
 
 /// Compares everything that `actual` has, and requires what `rules` say is observed.
@@ -99,7 +100,9 @@ pub fn compare(
     rules: &Rules,
     counts: &mut Counts,
 ) -> Comparison {
-    let mut comparer = Comparer { expected, actual, rules, counts, found: Comparison::default() };
+    let allowance = rules.bounds.allowance(expected);
+    let found = Comparison::default();
+    let mut comparer = Comparer { expected, actual, rules, allowance, counts, found };
     if expected.trap.is_some() || actual.trap.is_some() {
         comparer.trap();
     }
@@ -111,6 +114,9 @@ pub fn compare(
     comparer.memory(Effect::Load, &expected.loads, &actual.loads);
     comparer.flags();
     comparer.value(Effect::NextPc, expected.next_pc, actual.next_pc);
+    if let Some(allowance) = &comparer.allowance {
+        comparer.found.bounds = allowance.uses();
+    }
     comparer.found
 }
 
@@ -163,6 +169,7 @@ struct Comparer<'a> {
     expected: &'a Effects,
     actual: &'a Effects,
     rules: &'a Rules,
+    allowance: Option<Box<Allowance<'a>>>,
     counts: &'a mut Counts,
     found: Comparison,
 }
@@ -233,7 +240,7 @@ impl Comparer<'_> {
         if !self.is_wrong(Effect::Reg, expected, actual) {
             return;
         }
-        if self.rules.tolerances.accept(self.expected.operation, expected, actual) {
+        if self.allowance.as_mut().is_some_and(|allowance| allowance.accepts(expected, actual)) {
             self.counts[Effect::Reg].tolerated += 1;
             self.found.tolerated = true;
         } else {
@@ -297,7 +304,8 @@ impl Comparer<'_> {
             return;
         }
         let mut image = image(self.expected, self.actual, effect, output);
-        let tolerated = self.rules.tolerances.forgive(self.expected.operation, &mut image);
+        let allowance = self.allowance.as_mut();
+        let tolerated = allowance.map_or(0, |it| it.forgive(effect, output, &mut image));
         tally.tolerated += tolerated;
         self.found.tolerated |= tolerated > 0;
         if image.errors().next().is_some() {

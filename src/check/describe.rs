@@ -47,6 +47,7 @@ pub fn describe(isa: Isa, expected: &Effects, difference: &Difference) -> Findin
         differing: 1,
         total: 1,
         elements: vec![element],
+        worst_sum: None,
     }
 }
 
@@ -111,6 +112,7 @@ fn describe_data(kind: Effect, output: usize, image: &Image, expected: &Effects)
             _ => format!("{count} of {total} {unit} {verb}"),
         })
     });
+    let sums = expected.sums.as_deref().filter(|_| (kind, output) == (Effect::Tile, 0));
     Finding {
         kind,
         problem: elements[0].problem,
@@ -118,6 +120,7 @@ fn describe_data(kind: Effect, output: usize, image: &Image, expected: &Effects)
         differing: image.errors().count() as u64 + image.omitted.error_count(),
         total: total as u64,
         elements,
+        worst_sum: sums.and_then(|sums| super::WorstSum::of(sums, image)),
     }
 }
 

@@ -2,8 +2,8 @@
 //! rest on anything. The hooks, `check` and `diff` each have one, and take their verdict from it.
 
 use super::{
-    Cause, Comparison, Counts, Difference, Effect, Kind, Mismatch, Observed, Rules, Site, Tally,
-    Waivers, compare,
+    BoundUse, Cause, Comparison, Counts, Difference, Effect, Kind, Mismatch, Observed, Rules, Site,
+    Tally, Waivers, compare,
 };
 use crate::Isa;
 use crate::data::record::{Effects, Operation};
@@ -18,6 +18,7 @@ pub struct Judge {
     waivers: Waivers,
     max_errors: u64,
     counts: Counts,
+    bound_uses: Vec<BoundUse>,
     /// Some flags or status that no waiver covers were compared where they could have changed.
     has_compared_flags: bool,
     has_received_data: bool,
@@ -39,6 +40,7 @@ impl Judge {
             waivers,
             max_errors,
             counts: Counts::default(),
+            bound_uses: Vec::new(),
             has_compared_flags: false,
             has_received_data: false,
             unadopted_data: None,
@@ -74,6 +76,10 @@ impl Judge {
         &mut self.counts
     }
 
+    pub fn bound_uses(&self) -> &[BoundUse] {
+        &self.bound_uses
+    }
+
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -96,7 +102,7 @@ impl Judge {
     #[inline]
     pub fn may_go_on_after(&self, pc: u64, expected: &Effects) -> bool {
         self.max_errors > 1
-            || self.rules.tolerances.ulps(expected.operation) > 0
+            || self.rules.bounds.allowance(expected).is_some()
             || self.waivers.may_cover(pc, expected.operation)
     }
 
@@ -104,7 +110,9 @@ impl Judge {
     #[inline]
     pub fn compare(&mut self, pc: u64, expected: &Effects, actual: &Effects) -> Comparison {
         self.weigh(pc, expected, actual);
-        compare(expected, actual, &self.rules, &mut self.counts)
+        let comparison = compare(expected, actual, &self.rules, &mut self.counts);
+        comparison.bounds.iter().for_each(|bound| bound.merge_into(&mut self.bound_uses));
+        comparison
     }
 
     /// Notes what the counts do not show about the worth of one comparison.

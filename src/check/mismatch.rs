@@ -11,7 +11,6 @@ use crate::data::record::{Instruction, Operation};
 use crate::num::{DType, Rounding};
 use crate::{Isa, Result};
 
-const FORMAT: &str = "tilecosim-mismatch";
 const NEWEST_VERSION: u32 = 2;
 
 crate::choice! {
@@ -139,6 +138,9 @@ pub struct Finding {
     pub total: u64,
     /// The first few in error.
     pub elements: Vec<Element>,
+    /// Given for the results of a float product or sum.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worst_sum: Option<super::WorstSum>,
 }
 
 /// One element in error.
@@ -187,9 +189,11 @@ pub struct Cause {
 }
 
 impl Mismatch {
+    pub const FORMAT: &str = "tilecosim-mismatch";
+
     pub fn new(isa: Isa, kind: Kind, site: Site, message: impl Into<String>) -> Self {
         Self {
-            format: FORMAT.into(),
+            format: Self::FORMAT.into(),
             version: 1,
             isa,
             kind,
@@ -221,7 +225,7 @@ impl Mismatch {
 
     /// Reads one line of `mismatches.jsonl`.
     pub fn parse(line: &str) -> Result<Self> {
-        file::versioned(line, FORMAT, NEWEST_VERSION)
+        file::versioned(line, Self::FORMAT, NEWEST_VERSION)
     }
 
     /// The place, the operation and the gist, in one line.
@@ -275,6 +279,7 @@ impl Display for Mismatch {
             for element in finding.elements.iter().filter(placed).take(4) {
                 write!(out, "\n  {element}")?;
             }
+            finding.worst_sum.iter().try_for_each(|worst| write!(out, "{worst}"))?;
         }
         self.diagnosis().iter().try_for_each(|line| write!(out, "\n  {line}"))?;
         self.window.iter().try_for_each(|window| write!(out, "\n  {window}"))

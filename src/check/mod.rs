@@ -12,6 +12,7 @@ mod overlay;
 mod tolerance;
 mod waiver;
 mod window;
+mod worst_sum;
 
 pub use compare::{Comparison, Detail, Difference, Rules, compare, image, pair_regs};
 pub use counts::{Counts, Effect, Observed, Tally};
@@ -23,5 +24,7 @@ pub use mismatch::{
     Cause, Element, Finding, Kind, Line, Mismatch, OperationInfo, Problem, Shown, Site,
 };
 pub use overlay::{Byte, overlay, wrong_bytes};
+pub use tolerance::{Allowance, BoundUse, Bounds};
 pub use waiver::{Waiver, WaiverUse, Waivers};
 pub use window::{Moment, Window};
+pub use worst_sum::WorstSum;

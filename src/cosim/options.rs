@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::setting::Value;
 use crate::base::text::{quoted, same_name};
-use crate::check::{Judge, Observed, Rules, Waivers};
+use crate::check::{Bounds, Judge, Observed, Rules, Waivers};
 use crate::formats::trace::Header;
 use crate::settings::Settings;
 use crate::{Error, Isa, Result};
@@ -98,6 +98,7 @@ impl Options {
         let mut options =
             Self { out: Some(DEFAULT_FOLDER.into()), ..Self::new(Settings::new(isa)) };
         pairs.into_iter().try_for_each(|(name, value)| options.set(name, value))?;
+        options.settings.check_scopes()?;
         if options.trace != Tracing::No && options.out.is_none() {
             return Err(Error::usage("a trace needs a folder, but out=none"));
         }
@@ -163,7 +164,7 @@ impl Options {
 
     /// The judge of a run under these options.
     pub fn judge(&self) -> Judge {
-        let rules = Rules { observed: self.observe, tolerances: self.settings.tolerances };
+        let rules = Rules { observed: self.observe, bounds: Bounds::of(&self.settings) };
         Judge::new(rules, self.waivers.clone(), self.max_errors)
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Options;
 use crate::base::file;
-use crate::check::{Counts, Judge, Kind, WaiverUse};
+use crate::check::{BoundUse, Counts, Judge, Kind, WaiverUse};
 use crate::coverage::Coverage;
 use crate::{Isa, Result};
 
@@ -43,6 +43,9 @@ pub struct Summary {
     pub mismatches: u64,
     pub counts: Counts,
     pub waivers: Vec<WaiverUse>,
+    /// Each bound that applied to some operation, with the largest error against it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bounds: Vec<BoundUse>,
     pub warnings: Vec<String>,
     pub options: BTreeMap<String, String>,
     pub settings: BTreeMap<String, String>,
@@ -78,6 +81,7 @@ impl Summary {
             mismatches: judge.mismatches(),
             counts: judge.counts().clone(),
             waivers: judge.waivers().uses(),
+            bounds: judge.bound_uses().to_vec(),
             warnings: judge.warnings().to_vec(),
             options: options.values(),
             settings: options.settings.values(),
@@ -103,6 +107,7 @@ impl Display for Summary {
             ": steps {steps}, mismatches {mismatches}, cancelled {cancelled}{}",
             self.counts
         )?;
+        self.bounds.iter().try_for_each(|bound| write!(out, "\n  largest error of {bound}"))?;
         for unused in self.waivers.iter().filter(|waiver| waiver.used == 0) {
             write!(out, "\n  unused waiver: {}", unused.waiver.reason)?;
         }

@@ -204,7 +204,7 @@ impl Capsule {
         let mut case = Case {
             rules: Rules {
                 observed: Observed::parse(&self.observe)?,
-                tolerances: settings.tolerances,
+                bounds: check::Bounds::of(&settings),
             },
             waivers: Waivers::new(self.waivers.clone(), settings.isa)?,
             settings,
@@ -292,6 +292,9 @@ impl Case {
     /// The likely causes of `differences`, best first.
     pub fn causes(&self, differences: &[Difference]) -> Vec<Cause> {
         let mut candidates = super::hypothesis::candidates(self, differences);
+        if candidates.iter().all(|candidate| candidate.fit > super::Fit::Data) {
+            candidates.extend(super::adder::cause::candidates(self));
+        }
         candidates.extend(super::visible_leads(
             self.settings.isa,
             self.pc,

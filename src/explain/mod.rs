@@ -3,6 +3,7 @@
 //! A cause is listed only if the data bears it out. Nothing here runs unless something has failed,
 //! and the same mismatch always gets the same causes.
 
+pub mod adder;
 mod capsule;
 mod damage;
 mod directed;

@@ -20,7 +20,7 @@ pub fn convert(src: DType, dst: DType, input: &[u8], output: &mut [u8], env: &En
 
 /// Applies `op` lane by lane to one slice for each operand. A comparison writes one bit a lane.
 pub fn map(op: Op, dtype: DType, inputs: &[&[u8]], output: &mut [u8], env: &Env) -> Flags {
-    if env.policy.table.replaces(op, dtype) {
+    if env.table.replaces(op, dtype) {
         return reference::map(op, dtype, inputs, output, env);
     }
     integer::map(op, dtype, inputs, output, env)

@@ -70,8 +70,8 @@ pub fn compute(op: Op, dtype: DType, operands: [u64; 3], env: &Env) -> Flagged {
     }
     let exact =
         unrounded(op, dtype, operands, env).and_then(|value| pack_result(value, dtype, env));
-    if env.policy.table.replaces(op, dtype) {
-        return env.policy.table.look_up(dtype, &in_order(op, operands, env)[..op.arity()], exact);
+    if env.table.replaces(op, dtype) {
+        return env.table.look_up(dtype, &in_order(op, operands, env)[..op.arity()], exact);
     }
     exact
 }

@@ -1,6 +1,6 @@
 //! Everything besides its operands that decides an operation's result, and the flags that it raises.
 
-use super::{DType, Policy};
+use super::{DType, Policy, Table};
 
 crate::choice! {
     /// A rounding mode, in the order of B.DATR's RMode codes 1 to 7.
@@ -33,6 +33,8 @@ pub struct Env {
     pub saturate: bool,
     pub policy: Policy,
     pub planted_error: PlantedError,
+    /// What stands for the operation's function, if the user gave that as data.
+    pub table: Table,
 }
 
 impl Env {
@@ -41,10 +43,11 @@ impl Env {
 
     /// A mode under the default policy.
     pub const fn new(rounding: Rounding, saturate: bool) -> Self {
-        Self { rounding, saturate, policy: Policy::DEFAULT, planted_error: PlantedError::None }
+        let planted_error = PlantedError::None;
+        Self { rounding, saturate, policy: Policy::DEFAULT, planted_error, table: Table::NONE }
     }
 
-    /// The mode in force, which a planted_error may replace.
+    /// The mode in force, which a planted error may replace.
     pub fn mode(&self) -> Rounding {
         if let PlantedError::Rounding(rounding) = self.planted_error {
             rounding
@@ -53,7 +56,7 @@ impl Env {
         }
     }
 
-    /// The saturation in force, which a planted_error may replace.
+    /// The saturation in force, which a planted error may replace.
     pub fn saturates(&self) -> bool {
         if let PlantedError::Saturate(saturate) = self.planted_error {
             saturate

@@ -1,6 +1,6 @@
 //! The choices that the numeric specifications leave open, or that hardware often makes otherwise.
 
-use super::{DType, Op, Table};
+use super::{DType, Op};
 
 macro_rules! choices {
     ($($name:ident { $($variant:ident = $text:literal),+ })+) => {
@@ -98,9 +98,6 @@ crate::group! {
         /// An operand with a set bit in the padding of TF32, HF32, E3M2 or E2M3. PTO 0.58.3 calls
         /// it an invalid encoding. If allowed, the padding is ignored.
         stray_bits: Legality = Legality::Illegal,
-        /// A file that holds the DUT's result for each input of one function, given as in
-        /// `table@exp:FP16=FILE`. No specification fixes the bits of an approximation.
-        table: Table = Table::NONE,
     }
 }
 

@@ -23,7 +23,7 @@ struct Contents {
 }
 
 /// A table of results, or none. Each distinct table is read into memory once and stays there, so
-/// that a [`Policy`](super::Policy) can carry it and still be copied freely.
+/// that an [`Env`](super::Env) can carry it and still be copied freely.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Table(Option<&'static Contents>);
 

@@ -6,6 +6,7 @@ mod file;
 mod presets;
 mod products;
 pub mod scope;
+pub mod search;
 mod shapes;
 mod tiles;
 mod tolerances;
@@ -25,7 +26,7 @@ pub use products::*;
 pub use scope::{Scope, Subject};
 pub use shapes::*;
 pub use tiles::*;
-pub use tolerances::Tolerances;
+pub use tolerances::{Measure, Tables, Tolerances};
 pub use version::{fit_version_1, is_in_version_1};
 
 /// Where a setting is kept: the number of its group, and its index there.
@@ -95,6 +96,7 @@ groups! {
     histogram: HistogramChoices => Isa::Linx,
     c220: c220::Choices => Isa::C220,
     tolerances: Tolerances => Isa::Pto | Isa::Linx | Isa::C220,
+    tables: Tables => Isa::Pto | Isa::Linx | Isa::C220,
 }
 
 impl Settings {
@@ -110,6 +112,7 @@ impl Settings {
             saturate,
             policy: self.numeric,
             planted_error: self.planted_error,
+            table: self.tables.table,
         }
     }
 
@@ -152,6 +155,15 @@ impl Settings {
     pub fn values(&self) -> BTreeMap<String, String> {
         let limited = self.limited.iter().map(|one| (one.scope.limit(one.name), one.value()));
         self.list().map(|(setting, value)| (setting.name.into(), value)).chain(limited).collect()
+    }
+
+    /// The value of `NAME`, or of `NAME@SCOPE` if that has been given one.
+    pub fn get(&self, name: &str) -> Option<String> {
+        let (name, scope) = scope::split_scope(name);
+        let (place, setting) = self.find(name).ok()?;
+        let scope = scope.map(Scope::parse).transpose().ok()?.unwrap_or_default();
+        let limited = self.limited.iter().find(|it| it.name == setting.name && it.scope == scope);
+        limited.map(|it| it.value()).or((scope == Scope::default()).then(|| self.get_at(place)))
     }
 
     /// Whether [`set`](Self::set) takes this name.

@@ -16,11 +16,11 @@ const MAX_LIMITED: usize = 1024;
 
 /// The groups whose settings are all about numbers, and the other settings that are.
 const NUMERIC_GROUPS: &[&str] =
-    &["numeric", "adder", "products", "pto_products", "reduce", "quantize", "tolerances"];
+    &["numeric", "adder", "products", "pto_products", "reduce", "quantize", "tolerances", "tables"];
 const OTHER_NUMERIC_SETTINGS: &str = "fnmadd_negates float_remainder default_rounding \
-    default_integer_rounding implicit_saturation matrix_multiply_add subnormals nan_result snan \
+    default_integer_rounding implicit_saturation matrix_multiply_add subnormals nan_result \
     wrap_8bit wrap_extremes directed_overflow zero_sign minmax multiply_add div_sqrt underflow \
-    convert_flags deq_rounding";
+    convert_flags deq_rounding fused_rounding reluconv_nan";
 
 /// One operation, as far as a scope can tell it from others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -150,6 +150,14 @@ impl Settings {
         settings
     }
 
+    /// Whether a setting is about numbers, and so can be limited.
+    pub fn is_numeric(&self, name: &str) -> bool {
+        self.find(name).is_ok_and(|(place, setting)| {
+            NUMERIC_GROUPS.contains(&Self::GROUP_NAMES[place.group])
+                || OTHER_NUMERIC_SETTINGS.split(' ').any(|name| name == setting.name)
+        })
+    }
+
     /// Changes the setting `NAME` or `NAME@SCOPE`.
     pub(super) fn set_in_scope(
         &mut self,
@@ -177,11 +185,9 @@ impl Settings {
                 old.scope == new.scope || old.from_preset && new.scope.covers(&old.scope);
             old.place != new.place || !is_replaced
         });
-        let is_numeric = NUMERIC_GROUPS.contains(&Self::GROUP_NAMES[new.place.group])
-            || OTHER_NUMERIC_SETTINGS.split(' ').any(|name| name == new.name);
         if new.scope == Scope::default() {
             self.copy_at(new.place, &new.holder);
-        } else if !is_numeric {
+        } else if !self.is_numeric(new.name) {
             return Err(Error::usage(
                 "only numeric settings and tolerances can be limited with `@`",
             ));
@@ -198,7 +204,7 @@ impl Settings {
 
 /// A table is for one function and one type, and must suit both.
 fn check_table(holder: &Settings, scope: &Scope) -> Result<()> {
-    let table = holder.numeric.table;
+    let table = holder.tables.table;
     let op = match scope.operations {
         Operations::Function(Function::Op(op)) if Table::can_replace(op) => Some(op),
         _ => None,

@@ -2,6 +2,7 @@
 
 mod cli;
 mod diff;
+mod fit;
 mod report;
 mod stimulus;
 

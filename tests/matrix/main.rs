@@ -1,6 +1,7 @@
 //! Matrix products, their post-processing, and layouts.
 
 mod acccvt;
+mod adder;
 mod bench;
 mod examples;
 mod fixed_point;

@@ -24,7 +24,7 @@ pub fn random_env(random: &mut Random) -> Env {
     let mut env = Env::new(random.pick(Rounding::ALL), random.below(3) == 0);
     let rarity = random.pick(&[2, 8, 1000]);
     for (index, setting) in Policy::DEFAULT.settings().iter().enumerate() {
-        if !setting.values.is_empty() && random.below(rarity) == 0 {
+        if random.below(rarity) == 0 {
             env.policy.set(index, random.pick(setting.values)).unwrap();
         }
     }

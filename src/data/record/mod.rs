@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use crate::data::tile::Tile;
 use crate::data::{Bits, ByteRun, Spans};
-use crate::num::{DType, Rounding};
+use crate::num::{DType, Function, Op, Rounding, Sums};
 pub use given::{Answer, Declaration, Given, Offer, Origin, Wait};
 pub use pes::{OtherPe, PE_COUNT};
 pub use report::{Channel, Field, MAX_OUTPUTS};
@@ -119,7 +119,7 @@ pub struct Operation {
     pub saturate: bool,
     /// The name of its Layout attribute, such as `ND2NZ`, if it has one.
     pub layout: Option<&'static str>,
-    /// Set if hardware may approximate it, so that the user's ULP tolerance applies.
+    /// Set if hardware may approximate it, so that the user's bounds apply.
     pub approximate: Option<Approximate>,
 }
 
@@ -135,8 +135,28 @@ crate::choice! {
     /// The functions that hardware approximates.
     pub enum Approximate {
         Exp = "exp", Log = "log", Recip = "recip", Rsqrt = "rsqrt", ExpDif = "expdif",
-        /// Always gets one ULP, so a machine gives it only under a setting that asks for that.
-        OneUlp = "result",
+        Div = "div", Sqrt = "sqrt",
+    }
+}
+
+impl From<Approximate> for Function {
+    fn from(approximate: Approximate) -> Self {
+        Self::Op(match approximate {
+            Approximate::Exp => Op::Exp,
+            Approximate::Log => Op::Log,
+            Approximate::Recip => Op::Recip,
+            Approximate::Rsqrt => Op::Rsqrt,
+            Approximate::Div => Op::Div,
+            Approximate::Sqrt => Op::Sqrt,
+            Approximate::ExpDif => return Self::ExpDif,
+        })
+    }
+}
+
+impl Approximate {
+    /// `function`, if hardware may approximate it.
+    pub fn of(function: Function) -> Option<Self> {
+        Self::ALL.iter().copied().find(|&approximate| Function::from(approximate) == function)
     }
 }
 
@@ -173,6 +193,9 @@ pub struct Effects {
     pub grid: Option<Grid>,
     /// The inputs. Required only when [`Step::detailed`] is set.
     pub operands: Vec<Operand>,
+    /// The float sums that the first tile holds. Required when [`Step::detailed`] is set, or when
+    /// the user has put a bound on them.
+    pub sums: Option<Arc<Sums>>,
     /// How many more PEs had these same effects, unseen by the bench.
     pub twins: u8,
     /// Set for an instruction of the bench's own.
@@ -200,6 +223,7 @@ impl Effects {
         if !(self.tiles.is_empty() && self.operands.is_empty() && self.other_pes.is_empty()) {
             self.tiles.clear();
             self.operands.clear();
+            self.sums = None;
             self.other_pes.clear();
         }
     }

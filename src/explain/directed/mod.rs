@@ -11,7 +11,6 @@ use super::Case;
 use crate::check::{self, Counts, Effect, Line, Mismatch, Observed, Rules};
 use crate::data::record::{Effects, Reg, Setup};
 use crate::data::tile::Tile;
-use crate::settings::Tolerances;
 use crate::target::{self, Input, Runner};
 use crate::{Error, Isa, Result};
 
@@ -38,7 +37,7 @@ struct Draft {
 /// where the instruction stands, so they are left out.
 fn has_results(expected: &Effects, effects: &Effects) -> bool {
     let results = |effects: &Effects| Effects { next_pc: None, status: None, ..effects.clone() };
-    let rules = Rules { observed: Observed::of(Effect::ALL), tolerances: Tolerances::DEFAULT };
+    let rules = Rules { observed: Observed::of(Effect::ALL), bounds: check::Bounds::NONE };
     let found =
         check::compare(&results(expected), &results(effects), &rules, &mut Counts::default());
     found.differences.is_empty()

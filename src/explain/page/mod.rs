@@ -63,7 +63,9 @@ fn heat_maps(case: &Case) -> Vec<HeatMap> {
     let memory = [(Effect::Store, 0, "Stores".into()), (Effect::Load, 0, "Loads".into())];
     let maps = tiles.chain(memory).filter_map(|(effect, output, title)| {
         let mut image = check::image(expected, actual, effect, output);
-        case.rules.tolerances.forgive(expected.operation, &mut image);
+        if let Some(mut allowance) = case.rules.bounds.allowance(expected) {
+            allowance.forgive(effect, output, &mut image);
+        }
         let reported = image.cells.iter().any(|cell| cell.actual.is_some());
         let required = case.rules.observed.has(effect)
             && image.cells.iter().any(|cell| cell.state != State::Untouched);

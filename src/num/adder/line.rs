@@ -25,6 +25,16 @@ impl Term {
         Self { value, exponent }
     }
 
+    /// An MX scale that is given as an FP32 value. It has its own exponent, however small.
+    pub fn of_scale(bits: u64, env: &Env) -> Self {
+        match Self::of(DType::Fp32, bits, env) {
+            Self { value: value @ Value::Finite(exact), .. } => {
+                Self { value, exponent: exact.top() }
+            }
+            special => special,
+        }
+    }
+
     /// The exact product.
     pub fn times(self, other: Self) -> Flagged<Self> {
         let Flagged { value, flags } = self.value.times(other.value);

@@ -25,6 +25,12 @@ impl Summation {
         unit.flags.with(unit.last)
     }
 
+    /// `term` as an element of the accumulator's type, with all its fraction bits.
+    pub fn rounded(&self, term: Term) -> Flagged<Term> {
+        let Flagged { value, flags } = pack_result(term.value, self.dtype, &self.env);
+        flags.with(Term::of(self.dtype, value, &self.env))
+    }
+
     /// The accumulator's format with only `sum_precision` fraction bits, if that is fewer. The
     /// formats without IEEE 754's infinities and NaNs have at most three, and keep them.
     pub(super) fn narrowed(&self) -> Option<Float> {
@@ -65,7 +71,7 @@ impl Arithmetic for Plain<'_> {
     const ZERO: Term = Term { value: Value::Finite(Exact::zero(false)), exponent: 0 };
 
     fn term(&mut self, index: usize) -> Option<Term> {
-        let Summation { adder, dtype, env, .. } = self.summation;
+        let Summation { adder, env, .. } = self.summation;
         let mut term = self.addends.term(index).raise(&mut self.flags);
         if let Some(right) = self.addends.right.filter(|_| env.policy.fma_nan_invalid) {
             let [a, b] = [self.addends.left, right].map(|line| line.terms()[index].value);
@@ -73,8 +79,7 @@ impl Arithmetic for Plain<'_> {
                 [a, b].iter().any(|factor| matches!(factor, Value::Infinite { .. }));
         }
         if self.summation.rounds_products(self.addends) {
-            let rounded = pack_result(term.value, *dtype, env).raise(&mut self.flags);
-            return Some(Term::of(*dtype, rounded, env));
+            return Some(self.summation.rounded(term).raise(&mut self.flags));
         }
         if let (Value::Finite(exact), ProductExponent::Normalised) =
             (term.value, adder.sum_exponent)

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Addends, ExactSum, Line, Summation};
-use crate::num::{DType, Env, Ratio, round_pack, unpack};
+use crate::num::{DType, Env, Function, Ratio, round_pack, unpack};
 
 /// What turns the sum in a column into an element of the result, where that is not the sum itself.
 #[derive(Clone)]
@@ -64,6 +64,10 @@ impl Sums {
             finish: None,
             bound: Ratio::ZERO,
         }
+    }
+
+    pub fn function(&self) -> Function {
+        if self.columns.is_empty() { Function::Sum } else { Function::Dot }
     }
 
     pub fn count(&self) -> usize {

@@ -11,6 +11,7 @@ use crate::data::Bits;
 use crate::data::record::{Approximate, Operation};
 use crate::num::{self, DType, Env, Flagged, Flags, Op, PlantedError, Policy, Rounding};
 use crate::settings::c220::*;
+use crate::settings::{Settings, Subject};
 
 /// A lane's result, and what it raised.
 pub type Outcome = (u64, Exceptions);
@@ -69,10 +70,26 @@ impl Arithmetic {
         planted_error: PlantedError,
     ) -> Self {
         let &Mnemonic { spelling, from, to, rounding, condition, .. } = mnemonic;
-        let env = Env { rounding, saturate: false, policy: policy(&choices), planted_error };
+        let env = Env { policy: policy(&choices), planted_error, ..Env::new(rounding, false) };
         let name = spelling.bare_name();
         Self { name, function, from, to, env, choices, condition, unit, ctrl }
             .stage(function, from, to)
+    }
+
+    /// The same, under the values that `settings` limit to this instruction or its function.
+    pub fn limited(mut self, settings: &Settings) -> Self {
+        let function = match self.function {
+            Function::Convert => Some(num::Function::Convert),
+            _ => self.op().map(num::Function::Op),
+        };
+        let subject =
+            Subject { function, types: Some((self.from, self.to)), instruction: self.name };
+        let settings = Settings { c220: self.choices, ..settings.clone() };
+        let settings = settings.limited_to(&subject);
+        self.choices = settings.c220;
+        self.env.policy = policy(&self.choices);
+        self.env.table = settings.tables.table;
+        self.stage(self.function, self.from, self.to)
     }
 
     /// Other arithmetic under the same CTRL and settings, for one stage of a fused instruction.
@@ -137,20 +154,12 @@ impl Arithmetic {
 
     /// The operation as the record gives it.
     pub fn describe(&self) -> Operation {
-        let loose = self.rounds() && self.choices.div_sqrt == DivSqrt::OneUlp;
-        let approximate = match self.function {
-            Function::Exp => Some(Approximate::Exp),
-            Function::Log => Some(Approximate::Log),
-            Function::Recip => Some(Approximate::Recip),
-            Function::Rsqrt => Some(Approximate::Rsqrt),
-            Function::Div | Function::Sqrt if loose => Some(Approximate::OneUlp),
-            _ => None,
-        };
+        let approximate = self.op().and_then(|op| Approximate::of(num::Function::Op(op)));
         Operation {
             types: Some((self.from, self.to)),
             rounding: self.rounds().then_some(self.env.rounding),
             saturate: self.env.saturate,
-            approximate,
+            approximate: approximate.filter(|_| self.rounds()),
             ..Operation::named(self.name)
         }
     }

@@ -32,6 +32,8 @@ const MAX_WARNING_BYTES: usize = 1024;
 pub struct Core {
     pub(super) choices: Choices,
     pub(super) planted_error: PlantedError,
+    /// All the settings, if some are limited to certain operations.
+    limited: Option<std::sync::Arc<Settings>>,
     pub(super) pc: u64,
     regs: [Bits; register::COUNT],
     /// The buffer, and global memory from [`GLOBAL`].
@@ -79,6 +81,7 @@ impl Core {
         Self {
             choices: settings.c220,
             planted_error: settings.planted_error,
+            limited: (!settings.limited.is_empty()).then(|| settings.clone().into()),
             pc: 0,
             regs: reset(&settings.c220),
             memory: Memory::default(),
@@ -226,8 +229,11 @@ impl Execution<'_> {
     pub fn arithmetic(&mut self, function: Function) -> Arithmetic {
         let Core { choices, planted_error, .. } = *self.core;
         let ctrl = self.core.get(CTRL).value;
-        let arithmetic =
+        let mut arithmetic =
             Arithmetic::new(function, &self.mnemonic, self.unit(), ctrl, choices, planted_error);
+        if let Some(settings) = &self.core.limited {
+            arithmetic = arithmetic.limited(settings);
+        }
         self.step.own.operation = Some(arithmetic.describe());
         arithmetic
     }

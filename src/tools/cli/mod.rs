@@ -2,11 +2,12 @@
 
 mod asm;
 mod check;
-mod common;
+pub mod common;
 mod diff;
 mod disasm;
 mod eval;
 mod exec;
+mod fit;
 mod flags;
 mod generate;
 mod layout;
@@ -50,6 +51,8 @@ enum Command {
     Exec(exec::Args),
     /// Print the permutation of a layout conversion
     Layout(layout::Args),
+    /// Find the settings that reproduce a device's results
+    Fit(fit::Args),
     /// Calibrate the c220 settings against a device
     Probe(probe::Args),
     /// Print what to add to a simulator's command line
@@ -72,6 +75,7 @@ pub fn main() -> ExitCode {
         Command::Eval(args) => eval::run(&args, out),
         Command::Exec(args) => exec::run(&args, out),
         Command::Layout(args) => layout::run(&args, out),
+        Command::Fit(args) => fit::run(&args, out),
         Command::Probe(args) => probe::run(&args, out),
         Command::Flags(args) => flags::run(&args, out),
         Command::Settings(args) => settings::run(&args, out),

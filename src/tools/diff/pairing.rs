@@ -8,12 +8,11 @@ use tilecosim::check::{self, Counts, Difference, Effect, Observed, Rules};
 use tilecosim::data::record::{Effects, Instruction};
 use tilecosim::formats::linxcore::keys::{self, Key, KeySet, indices};
 use tilecosim::formats::linxcore::{Commit, Value, only_pushes};
-use tilecosim::settings::Tolerances;
 
 /// How the rows of the two traces are set against each other.
 pub struct Pairing {
     pub isa: Isa,
-    pub tolerances: Tolerances,
+    pub bounds: tilecosim::check::Bounds,
     pub ignored: Observed,
     /// The keys that are never compared.
     pub skipped: KeySet,
@@ -106,7 +105,7 @@ impl Pairing {
         if expected.effects.omits_trap_argument {
             given.to_mut().omits_trap_argument = true;
         }
-        let rules = Rules { observed: shows(actual, expected), tolerances: self.tolerances };
+        let rules = Rules { observed: shows(actual, expected), bounds: self.bounds.clone() };
         check::compare(&expected.effects, &given, &rules, counts).differences
     }
 
@@ -137,7 +136,7 @@ impl Pairing {
             let next_pc = commit.get(Key::NextPc).filter(|_| usable & Key::NextPc.bit() != 0);
             effects.next_pc = next_pc.map(Into::into);
         }
-        let rules = Rules { observed: ALL, tolerances: self.tolerances };
+        let rules = Rules { observed: ALL, bounds: self.bounds.clone() };
         let found = check::compare(&self.scratch[0], &self.scratch[1], &rules, counts).differences;
         if ruling.keys != 0 {
             ruling.differences.extend(found);

@@ -91,7 +91,8 @@ impl Diff {
                 Ok(if own == 0 { Rows::Keys(reader) } else { Rows::Joined(reader) })
             }
         };
-        let ([expected, actual], tolerances) = (sources, run.settings.tolerances);
+        let [expected, actual] = sources;
+        let bounds = tilecosim::check::Bounds::of(&run.settings);
         let max_errors = if options.limit == 0 { u64::MAX } else { options.limit };
         // Only one of our own traces says which kinds of effect its bench observes.
         let recorded = actual.header().map(cosim::Options::recorded_in).transpose()?;
@@ -101,14 +102,7 @@ impl Diff {
             options: options.clone(),
             expected: Side::new(rows(expected, Role::Expected)?, isa, effects, options),
             actual: Side::new(rows(actual, Role::Actual)?, isa, effects, options),
-            pairing: Pairing {
-                isa,
-                tolerances,
-                ignored: effects,
-                skipped: 0,
-                mixed: None,
-                scratch,
-            },
+            pairing: Pairing { isa, bounds, ignored: effects, skipped: 0, mixed: None, scratch },
             judge: cosim::Options { max_errors, observe, ..run.clone() }.judge(),
             run: run.clone(),
             keys,

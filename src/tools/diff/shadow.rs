@@ -266,5 +266,6 @@ fn annotate(Record { effects, shows, .. }: &mut Record, modelled: &Effects, is_e
     // The model's operands are the trace's only if it gets the trace's results from them.
     if is_exact {
         effects.operands.clone_from(&modelled.operands);
+        effects.sums.clone_from(&modelled.sums);
     }
 }

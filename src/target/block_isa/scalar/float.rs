@@ -4,8 +4,8 @@ use crate::Error;
 use crate::data::Bits;
 use crate::data::record::{Approximate, Effects, Operand, Operation};
 use crate::isa::Field;
-use crate::num::{self, DType, Env, Flagged, Flags, Rounding};
-use crate::settings::{Negated, ScalarFp8, Settings};
+use crate::num::{self, DType, Env, Flagged, Flags, Function, Rounding};
+use crate::settings::{Negated, ScalarFp8, Settings, Subject};
 use crate::target::LaneFunction;
 use crate::target::block_isa::bits::extend;
 use crate::target::block_isa::machine::State;
@@ -81,11 +81,14 @@ impl Float {
         }
     }
 
-    fn approximate(self) -> Option<Approximate> {
+    fn function(self) -> Option<Function> {
         match self {
-            Self::Compute(num::Op::Exp) => Some(Approximate::Exp),
-            Self::Compute(num::Op::Recip) => Some(Approximate::Recip),
-            _ => None,
+            Self::Abs => None,
+            Self::Compute(op) | Self::Compare { op, .. } => Some(Function::Op(op)),
+            Self::Fused { .. } => Some(Function::Op(num::Op::Fma)),
+            Self::Convert | Self::ToInteger(_) | Self::FromInteger { .. } => {
+                Some(Function::Convert)
+            }
         }
     }
 
@@ -184,9 +187,12 @@ impl State {
             _ => Rounding::Rne,
         };
         let [a, b, c, _] = op.sources.map(|it| self.registers.bits(it).masked(source.mask()));
-        let env = self.settings.env(rounding, false);
+        let (function, instruction) = (float.function(), op.decoded.form.mnemonic);
+        let types = Some((source, result));
+        let settings = self.settings.limited_to(&Subject { function, types, instruction });
+        let env = settings.env(rounding, false);
         let values = [a.value, b.value, c.value];
-        let Flagged { value, flags } = float.apply((source, result), values, &env, &self.settings);
+        let Flagged { value, flags } = float.apply((source, result), values, &env, &settings);
 
         let unknown = a.unknown | b.unknown | c.unknown != 0;
         let bits = Bits::computed(value, unknown).rewired(|bits| match result {
@@ -199,10 +205,10 @@ impl State {
         self.raise(flags.masked(ALL_FLAGS), effects);
 
         effects.operation = Some(Operation {
-            types: Some((source, result)),
+            types,
             rounding: float.lane_function().rounds().then_some(rounding),
-            approximate: float.approximate(),
-            ..Operation::named(op.decoded.form.mnemonic)
+            approximate: function.and_then(Approximate::of),
+            ..Operation::named(instruction)
         });
         for operand in &mut effects.operands {
             if let Operand::Scalar { dtype, bits, .. } = operand {

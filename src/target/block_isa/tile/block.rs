@@ -8,7 +8,7 @@ use super::{Attributes, Entry, FixedPoint, Packed, Profile, Resolved, View, ille
 use crate::data::Bits;
 use crate::data::memory::Memory;
 use crate::data::tile::{Layout, Shape, Tile};
-use crate::num::{DType, Env};
+use crate::num::{DType, Env, Ratio};
 use crate::settings::{PadExtremes, Settings};
 use crate::target::block_isa::{FaultKind, Stop};
 
@@ -98,6 +98,7 @@ impl Display for Region {
 pub struct Block<'a> {
     pub entry: &'static Entry,
     pub profile: &'static Profile,
+    /// Those in force for this operation on these types.
     pub settings: &'a Settings,
     pub memory: &'a Memory,
     /// BSTART's type. Where TMOV leaves it out, it is the source's.
@@ -127,9 +128,16 @@ pub struct Block<'a> {
     pub shared: Vec<SharedOperand>,
     /// LinxISA's accumulator, if it is live.
     pub acc: Option<Arc<Tile>>,
+    /// Whether the caller wants to know how the results came about.
+    pub detailed: bool,
 }
 
 impl Block<'_> {
+    /// Whether the terms of float sums are wanted, to explain the results or to bound them.
+    pub fn keeps_sums(&self) -> bool {
+        self.detailed || self.settings.products.sum_error > Ratio::ZERO
+    }
+
     /// The numeric environment of its lanes.
     pub fn env(&self) -> Env {
         self.resolved.env(self.settings)

@@ -1,5 +1,7 @@
 //! Commits a tile block: gathers its operands, checks its entry, computes, and publishes.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::memory::Transfer;
@@ -144,7 +146,8 @@ impl Unit {
         role: Role,
         earlier: &[Run],
     ) -> Result<Run, Stop> {
-        let block = self.block(entry, header, context, memory, role)?;
+        let limited = &OnceCell::new();
+        let block = self.block(entry, header, context, memory, role, limited)?;
         let twin = earlier.iter().find(|run| run.has_operands(&block.sources, block.scalars));
         let outcome = match twin.filter(|_| !header.moves_quarters(entry)) {
             Some(twin) => twin.outcome.clone(),
@@ -197,7 +200,8 @@ impl Unit {
         Ok(source)
     }
 
-    /// Gathers the operands of `header`, and checks all that `entry` states.
+    /// Gathers the operands of `header`, and checks all that `entry` states. If the block has
+    /// settings of its own, they are kept in `limited`.
     fn block<'a>(
         &self,
         entry: &'static Entry,
@@ -205,6 +209,7 @@ impl Unit {
         context: &'a Context,
         memory: &'a Memory,
         role: Role,
+        limited: &'a OnceCell<Settings>,
     ) -> Result<Block<'a>, Stop> {
         let catalogue = context.catalogue();
         let pe_scalars = context.scalars(entry, header);
@@ -236,10 +241,14 @@ impl Unit {
             (binding.sources.iter().flatten().count(), usize::from(binding.destination.is_some()))
         });
         let request = Request { dtype, attributes, fixed_point: header.fixed_point };
+        let settings = match catalogue.settings_for(entry, &request) {
+            Cow::Borrowed(settings) => settings,
+            Cow::Owned(settings) => limited.get_or_init(|| settings),
+        };
         let mut block = Block {
             entry,
             profile: catalogue.profile,
-            settings: context.settings,
+            settings,
             memory,
             dtype,
             attributes,
@@ -257,11 +266,12 @@ impl Unit {
             bindings: counts.collect(),
             shared,
             acc: self.acc.clone(),
+            detailed: context.detailed,
         };
         // A fault in the number of operands ranks before one in the request.
         check_operands(entry, header, &block)?;
         if !is_free_form(entry) {
-            block.resolved = catalogue.resolve(entry, &request)?;
+            block.resolved = Catalogue { settings, ..catalogue }.resolve(entry, &request)?;
         }
         Ok(block)
     }
@@ -390,6 +400,7 @@ fn describe(header: &Header, context: &Context, run: Run, effects: &mut Effects)
     effects.loads = outcome.loads;
     effects.stores = outcome.stores;
     effects.grid = outcome.grid;
+    effects.sums = outcome.sums.map(Arc::new);
     effects.operation = Some(run.operation);
     effects.operands = run.operands;
     let answer = context.given.filter(|_| header.own_name.is_some());

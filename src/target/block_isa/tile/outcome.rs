@@ -6,6 +6,7 @@ use super::SharedTile;
 use crate::data::record::Grid;
 use crate::data::tile::{Shape, Tile};
 use crate::data::{Bits, Spans};
+use crate::num::Sums;
 
 /// All five flags.
 pub const ALL_FLAGS: u64 = 0x1f;
@@ -21,6 +22,8 @@ pub struct Outcome {
     pub lanewise: u8,
     /// The shapes under which it read its sources, for reports. Any left out are their own.
     pub views: Vec<Shape>,
+    /// The float sums in the first tile, if the block [keeps them](super::Block::keeps_sums).
+    pub sums: Option<Sums>,
     /// It read ACC, which is then listed among its operands.
     pub reads_acc: bool,
     /// ACC is released, unless it is also a destination.

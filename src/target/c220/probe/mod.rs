@@ -5,16 +5,16 @@
 
 mod cases;
 mod fit;
-mod solve;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::file::{self, Lines};
 use crate::base::text;
 use crate::settings::Settings;
+pub use crate::settings::search::Finding;
 use crate::{Error, Result};
 pub use cases::cases;
-pub use fit::{Calibration, Finding, Misfit, ReservedBit, calibrate};
+pub use fit::{Calibration, Misfit, ReservedBit, calibrate};
 
 pub const CASES_FORMAT: &str = "tilecosim-probe-cases";
 pub const OBSERVATIONS_FORMAT: &str = "tilecosim-probe-observations";

@@ -53,7 +53,7 @@ impl Family {
     ) -> Result<Resolved, Stop> {
         match self {
             Self::Map(map) => map.resolve(catalogue, request),
-            Self::Reduce(reduction) => Ok(reduction.resolve(request)),
+            Self::Reduce(reduction) => Ok(reduction.resolve(catalogue.settings, request)),
             Self::Matrix(matrix) => matrix.resolve(catalogue, entry, request),
             Self::Memory(transfer) => transfer.resolve(catalogue, request),
             Self::Rearrange(rearrangement) => Ok(rearrangement.resolve(request)),

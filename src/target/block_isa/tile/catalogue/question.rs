@@ -20,10 +20,7 @@ impl Settings {
             return Cow::Borrowed(self);
         }
         let function = Function::from(question.action);
-        let instruction = match question.result_type() {
-            Some(_) => &format!("T{}", function.name().to_uppercase()),
-            None => "TCMP",
-        };
+        let instruction = &function.instruction();
         let types = Some((question.dtype, question.result_type().unwrap_or(question.dtype)));
         self.limited_to(&Subject { function: Some(function), types, instruction })
     }
@@ -75,7 +72,11 @@ impl Settings {
     pub fn answer_dot(&self, dot: &Dot) -> Result<(Flagged, Option<Sums>), String> {
         let Dot { source, accumulator, start, pairs } = dot;
         let types = Some((*source, *accumulator));
-        let subject = Subject { function: Some(Function::Dot), types, instruction: "TMATMUL" };
+        let subject = Subject {
+            function: Some(Function::Dot),
+            types,
+            instruction: &Function::Dot.instruction(),
+        };
         let settings = self.limited_to(&subject);
         let kind = |dtype: &DType| (dtype.is_float(), dtype.is_signed());
         if kind(source) != kind(accumulator) || *accumulator == DType::E8M0 {

@@ -201,6 +201,11 @@ impl Plan<'_> {
         tiles.collect()
     }
 
+    /// What makes one element of D from its sum, unless they are the same.
+    pub fn into_finish(self) -> Option<crate::num::Finish> {
+        self.quantizer.map(Quantizer::into_finish)
+    }
+
     /// D's elements.
     pub fn convert(&self, sums: Packed<'static>, flags: &mut Bits) -> Packed<'static> {
         match &self.quantizer {

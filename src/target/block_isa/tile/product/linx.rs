@@ -1,7 +1,7 @@
 //! LinxISA's matrix blocks. Tiles are plain bytes, so the header's M, N and K and each operand's
 //! fixed layout say where its elements lie. The result always goes to ACC.
 
-use super::sum::{self, Factor, Product};
+use super::sum::{Factor, Product, Totals};
 use super::{Addend, Signature, Variant, accumulator, expect_roles, scale, sum_controls};
 use crate::Error;
 use crate::data::tile::{Layout, Shape, Storage};
@@ -161,12 +161,11 @@ pub fn product(block: &Block, variant: Variant) -> Result<Outcome, Stop> {
         start: start.transpose()?.map(|view| view.packed()),
         bias: bias.transpose()?.map(|view| view.packed()),
     };
-    let mut env = sum::env(block, false);
-    env.policy.multiply_add = block.settings.linx_products.matrix_multiply_add;
-    let (sums, flags) = product.compute(block, &env);
+    let Totals { elements, flags, sums } = product.compute(block, false);
     Ok(Outcome {
         flags,
+        sums,
         reads_acc: accumulates,
-        ..Outcome::of(Pad::Null.surround(shape, block.destinations[0].capacity, sums))
+        ..Outcome::of(Pad::Null.surround(shape, block.destinations[0].capacity, elements))
     })
 }

@@ -173,8 +173,8 @@ pub fn accumulator(dtype: DType) -> DType {
 /// The rounding mode and saturation of a product's sum.
 fn sum_controls(settings: &Settings, attributes: &Attributes) -> (Rounding, bool) {
     match settings.products.product_controls {
-        true => (attributes.rounding.unwrap_or(Rounding::Rne), attributes.saturate),
-        false => (Rounding::Rne, false),
+        true => (attributes.rounding.unwrap_or(settings.adder.sum_round), attributes.saturate),
+        false => (settings.adder.sum_round, false),
     }
 }
 

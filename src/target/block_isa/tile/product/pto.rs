@@ -2,12 +2,12 @@
 //! (`ExecuteBundleTMATMULOperation`).
 
 use super::fixed_point::FixedPointStage;
-use super::sum::{self, Factor, Product};
+use super::sum::{Factor, Product, Totals};
 use super::{
     Addend, QuantMode, Signature, Variant, accumulator, check_right_type, expect_roles, scale,
 };
 use crate::data::tile::{Layout, Shape, Storage};
-use crate::num::DType;
+use crate::num::{DType, Sums};
 use crate::target::block_isa::tile::{
     ALL_PES, Block, Outcome, Pad, Request, Resolved, Source, View, illegal,
 };
@@ -238,8 +238,13 @@ pub fn product(block: &Block, variant: Variant) -> Result<Outcome, Stop> {
 
     let (start, bias) = (start.map(|view| view.packed()), bias.map(|view| view.packed()));
     let product = Product { signature, accumulator, left: a, right: b, start, bias };
-    let (sums, mut flags) = product.compute(block, &sum::env(block, !fields.keeps_sums()));
-    let maxima = plan.maxima(&sums, &mut flags);
-    let result = Pad::Null.surround(shape, capacity, plan.convert(sums, &mut flags));
-    Ok(Outcome { tiles: [result].into_iter().chain(maxima).collect(), flags, ..Outcome::default() })
+    let Totals { elements, mut flags, sums } = product.compute(block, !fields.keeps_sums());
+    let maxima = plan.maxima(&elements, &mut flags);
+    let result = Pad::Null.surround(shape, capacity, plan.convert(elements, &mut flags));
+    Ok(Outcome {
+        tiles: [result].into_iter().chain(maxima).collect(),
+        flags,
+        sums: sums.map(|sums| Sums { finish: plan.into_finish(), ..sums }),
+        ..Outcome::default()
+    })
 }

@@ -67,6 +67,13 @@ impl Quantizer {
         results
     }
 
+    pub fn into_finish(self) -> num::Finish {
+        let result_type = self.to;
+        let convert =
+            move |col: usize, sum| self.convert(sum, &self.columns[col % self.columns.len()]).value;
+        num::Finish { result_type, convert: std::sync::Arc::new(convert) }
+    }
+
     fn convert(&self, sum: u64, column: &Column) -> Flagged {
         let env = &self.env;
         if self.step == Step::Shift {

@@ -1,25 +1,25 @@
 //! The arithmetic of a product, on operands that are packed by rows.
 //!
-//! The specified order runs in [`kernel::matmul`]. Other orders, and MX elements whose scaled value
-//! FP32 cannot hold, take the exact path here.
+//! One term at a time in ascending order runs in [`kernel::matmul`]. Every other float sum, and MX
+//! elements whose scaled value FP32 cannot hold, go to the multi-term adder.
 
 use super::{Signature, flags_of, scale, sum_controls};
 use crate::data::Bits;
 use crate::kernel;
 use crate::num::DType::{self, Fp32};
-use crate::num::{self, Env, Flags, MultiplyAdd, Op, PlantedError, Value};
-use crate::settings::{BiasOrder, Scaling, SumOrder};
+use crate::num::{Env, Flags, Line, MultiplyAdd, Op, Summation, Sums, Term};
+use crate::settings::{BiasOrder, ProductChoices, Scaling, SumOrder};
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::{Block, Packed, View};
 
-/// The environment of a block's sum. If a conversion follows, a planted error is left to that.
-pub fn env(block: &Block, converted: bool) -> Env {
+/// How a block sums. If a conversion follows, a planted error is left to that.
+fn summation(block: &Block, accumulator: DType, converted: bool) -> Summation {
     let (rounding, saturate) = sum_controls(block.settings, &block.attributes);
-    let mut env = block.settings.env(rounding, saturate);
-    if converted && env.planted_error != PlantedError::Signedness {
-        env.planted_error = PlantedError::None;
+    let mut summation = block.settings.product_summation(accumulator, Some(rounding), saturate);
+    if converted {
+        summation.env = Env { saturate, ..summation.env.for_operands() };
     }
-    env
+    summation
 }
 
 /// One side of a product.
@@ -29,26 +29,6 @@ pub struct Factor<'a> {
     elements: Packed<'a>,
     /// The bytes of its MX scales, and how many are in a row.
     scales: Option<(Packed<'a>, usize)>,
-}
-
-/// A side of a product in the accumulator's type.
-struct Widened {
-    elements: Vec<u8>,
-    /// Each element's FP32 scale, if it has yet to be applied.
-    scales: Option<Vec<u8>>,
-}
-
-impl Widened {
-    fn values(&self, dtype: DType, env: &Env, flags: &mut Flags) -> Vec<Value> {
-        let read = |bytes| words(bytes).map(|bits| env.operand(dtype, bits));
-        match &self.scales {
-            Some(scales) => read(&self.elements)
-                .zip(read(scales))
-                .map(|(a, b)| a.times(b).raise(flags))
-                .collect(),
-            None => read(&self.elements).collect(),
-        }
-    }
 }
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
@@ -73,39 +53,66 @@ impl<'a> Factor<'a> {
         })
     }
 
-    fn widen(
+    /// The FP32 scale of each element, if it has scales.
+    fn expanded_scales(&self, side: Side) -> Option<Vec<u8>> {
+        let size = (self.elements.count / self.cols, self.cols);
+        Some(scale::expand(self.dtype, side, size, &self.scales.as_ref()?.0.bytes))
+    }
+
+    /// Its scaled elements in the accumulator's type, unless they must stay exact and would not.
+    fn widened(
         &self,
         side: Side,
-        to: DType,
         scaling: Scaling,
-        env: &Env,
+        summation: &Summation,
         flags: &mut Flags,
-    ) -> Widened {
+    ) -> Option<Vec<u8>> {
+        let Summation { dtype, env, .. } = summation;
         let mut elements = vec![0; 4 * self.elements.count];
-        if self.dtype == to {
+        if self.dtype == *dtype {
             elements.copy_from_slice(&self.elements.bytes);
         } else {
-            // The planted errors of rounding apply to results, not to this exact widening.
-            let planted_error = if env.planted_error == PlantedError::Signedness {
-                env.planted_error
-            } else {
-                PlantedError::None
-            };
-            let env = Env { planted_error, saturate: false, ..*env };
-            *flags |= kernel::convert(self.dtype, to, &self.elements.bytes, &mut elements, &env);
+            // Only narrowing has a result to flush.
+            let mut env = env.for_operands();
+            env.policy.flush_results &= self.dtype.bits() > dtype.bits();
+            *flags |=
+                kernel::convert(self.dtype, *dtype, &self.elements.bytes, &mut elements, &env);
         }
-        let Some((scales, _)) = &self.scales else {
-            return Widened { elements, scales: None };
-        };
-        let size = (self.elements.count / self.cols, self.cols);
-        let scales = scale::expand(self.dtype, side, size, &scales.bytes);
+        let Some(scales) = self.expanded_scales(side) else { return Some(elements) };
         let mut scaled = vec![0; elements.len()];
         let raised = kernel::map(Op::Mul, Fp32, &[&elements, &scales], &mut scaled, env);
-        if scaling == Scaling::Exact && raised.contains(Flags::NX) {
-            return Widened { elements, scales: Some(scales) };
-        }
         *flags |= raised;
-        Widened { elements: scaled, scales: None }
+        (scaling == Scaling::Fp32 || !raised.contains(Flags::NX)).then_some(scaled)
+    }
+
+    /// The rows of A or the columns of B. The exponent of a scale joins that of its element.
+    fn lines(
+        &self,
+        side: Side,
+        scaling: Scaling,
+        summation: &Summation,
+        flags: &mut Flags,
+    ) -> Vec<Line> {
+        let env = &summation.env;
+        let factor = |bits: Bits| summation.factor(self.dtype, bits.value).raise(flags);
+        let mut terms: Vec<_> = self.elements.iter().map(factor).collect();
+        for (term, scale) in
+            terms.iter_mut().zip(words(&self.expanded_scales(side).unwrap_or_default()))
+        {
+            *term = term.times(Term::of_scale(scale, env)).raise(flags);
+            if scaling == Scaling::Fp32 {
+                *term = summation.rounded(*term).raise(flags);
+            }
+        }
+        match side {
+            Side::Left => {
+                terms.chunks(self.cols).map(|row| row.iter().copied().collect()).collect()
+            }
+            Side::Right => {
+                let column = |col: usize| terms[col..].iter().copied().step_by(self.cols).collect();
+                (0..self.cols).map(column).collect()
+            }
+        }
     }
 
     /// For each of the `count` rows of A or columns of B, whether it has an unknown bit.
@@ -135,89 +142,121 @@ pub struct Product<'a> {
     pub bias: Option<Packed<'a>>,
 }
 
+/// What a product gives.
+pub struct Totals {
+    pub elements: Packed<'static>,
+    pub flags: Bits,
+    /// How the elements came about, if they are floats and the block keeps that.
+    pub sums: Option<Sums>,
+}
+
 impl Product<'_> {
     fn dims(&self) -> [usize; 3] {
         [self.signature.m, self.signature.n, self.signature.k].map(|dim| dim as usize)
     }
 
-    /// The sums, and the flags that they raise.
-    pub fn compute(&self, block: &Block, env: &Env) -> (Packed<'static>, Bits) {
-        let (choices, dtype, dims @ [m, n, _]) =
-            (block.settings.products, self.accumulator, self.dims());
+    /// What each sum starts from, by rows, and the row that is added to the finished sums.
+    fn start_and_bias(&self, order: BiasOrder) -> (Option<Vec<u8>>, Option<&[u8]>) {
+        let mut bias = self.bias.as_ref().map(|row| &*row.bytes);
+        let first =
+            bias.take_if(|_| order == BiasOrder::First).map(|row| row.repeat(self.dims()[0]));
+        (first.or_else(|| self.start.as_ref().map(|start| start.bytes.to_vec())), bias)
+    }
+
+    /// The results. `converted` says that a conversion of them follows.
+    pub fn compute(&self, block: &Block, converted: bool) -> Totals {
+        let (choices, [m, n, _]) = (&block.settings.products, self.dims());
+        let summation = &summation(block, self.accumulator, converted);
+        let mut sums = None;
+        let (bytes, flags) = self.in_kernel(choices, summation).unwrap_or_else(|| {
+            let mut flags = Flags::empty();
+            let sums = sums.insert(self.sums(choices, summation, &mut flags));
+            let total = |index| summation.total(&sums.addends(index)).raise(&mut flags) as u32;
+            ((0..m * n).map(total).flat_map(u32::to_le_bytes).collect(), flags)
+        });
+        let described =
+            || sums.unwrap_or_else(|| self.sums(choices, summation, &mut Flags::empty()));
+
+        let unknown = self.unknown();
+        Totals {
+            flags: match self.accumulator {
+                Fp32 if choices.product_flags => flags_of(flags, !unknown.is_empty()),
+                _ => Bits::default(),
+            },
+            elements: Packed {
+                bits: 32,
+                count: m * n,
+                bytes: bytes.into(),
+                unknown: unknown.into(),
+            },
+            sums: (self.accumulator == Fp32 && block.keeps_sums()).then(described),
+        }
+    }
+
+    fn sums(&self, choices: &ProductChoices, summation: &Summation, flags: &mut Flags) -> Sums {
+        let rows = self.left.lines(Side::Left, choices.mx_scaling, summation, flags);
+        let columns = self.right.lines(Side::Right, choices.mx_scaling, summation, flags);
+        let (start, bias) = self.start_and_bias(choices.bias_order);
+        Sums {
+            starts: words(&start.unwrap_or_default()).collect(),
+            bias: words(bias.unwrap_or_default()).collect(),
+            bound: choices.sum_error,
+            ..Sums::of_product(*summation, rows, columns)
+        }
+    }
+
+    /// The sums and their flags, unless they are floats that need the multi-term adder.
+    fn in_kernel(
+        &self,
+        choices: &ProductChoices,
+        summation: &Summation,
+    ) -> Option<(Vec<u8>, Flags)> {
+        let (Summation { adder, order, dtype, env }, dims @ [m, n, _]) = (*summation, self.dims());
+        if dtype == Fp32 && !(adder.adds_one_by_one() && order == SumOrder::Ascending) {
+            return None;
+        }
         let mut flags = Flags::empty();
-        let a = self.left.widen(Side::Left, dtype, choices.mx_scaling, env, &mut flags);
-        let b = self.right.widen(Side::Right, dtype, choices.mx_scaling, env, &mut flags);
-
-        let mut bias = self.bias.as_ref().map(|row| row.bytes.repeat(m));
-        let start = bias.take_if(|_| choices.bias_order == BiasOrder::First);
-        let start = start.or_else(|| self.start.as_ref().map(|start| start.bytes.to_vec()));
+        let a = self.left.widened(Side::Left, choices.mx_scaling, summation, &mut flags)?;
+        let b = self.right.widened(Side::Right, choices.mx_scaling, summation, &mut flags)?;
+        let (start, bias) = self.start_and_bias(choices.bias_order);
         let mut sums = start.unwrap_or_else(|| vec![0; 4 * m * n]);
-
         // A wrapping sum is the same in every order.
-        let ordered = dtype == Fp32 || env.saturates();
-        let order = if ordered { choices.sum_order } else { SumOrder::Ascending };
-        if order == SumOrder::Ascending && a.scales.is_none() && b.scales.is_none() {
-            flags |= kernel::matmul(dtype, dims, &a.elements, &b.elements, &mut sums, env);
+        if order == SumOrder::Ascending || !env.saturates() {
+            flags |= kernel::matmul(dtype, dims, &a, &b, &mut sums, &env);
         } else {
-            let [a, b] = [a, b].map(|side| side.values(dtype, env, &mut flags));
-            flags |= self.exactly(order, &a, &b, &mut sums, env);
+            self.add_clamping(summation, &a, &b, &mut sums);
         }
         if let Some(bias) = bias {
             let products = sums.clone();
-            flags |= kernel::map(Op::Add, dtype, &[&products, &bias], &mut sums, env);
+            flags |= kernel::map(Op::Add, dtype, &[&products, &bias.repeat(m)], &mut sums, &env);
         }
-
-        let unknown = self.unknown();
-        let flags = match dtype {
-            Fp32 if choices.product_flags => flags_of(flags, !unknown.is_empty()),
-            _ => Bits::default(),
-        };
-        (Packed { bits: 32, count: m * n, bytes: sums.into(), unknown: unknown.into() }, flags)
+        Some((sums, flags))
     }
 
-    /// Adds the products to `sums` in any order, rounding after each addition.
-    fn exactly(
-        &self,
-        order: SumOrder,
-        a: &[Value],
-        b: &[Value],
-        sums: &mut [u8],
-        env: &Env,
-    ) -> Flags {
-        let (dtype, [_, n, k]) = (self.accumulator, self.dims());
-        let mut flags = Flags::empty();
-        // Sat leaves the NaNs and infinities of arithmetic alone, unless the policy says otherwise.
-        let policy = num::Policy { sat_conversion: env.policy.sat_arithmetic, ..env.policy };
-        let packing = Env { policy, ..*env };
-        let round = |value, flags: &mut Flags| num::pack(value, dtype, &packing).raise(flags);
-        let mut terms = Vec::with_capacity(k + 1);
+    /// Adds integer products to `sums` in any order, clamping after each addition.
+    fn add_clamping(&self, summation: &Summation, a: &[u8], b: &[u8], sums: &mut [u8]) {
+        let (Summation { order, dtype, env, .. }, [_, n, k]) = (*summation, self.dims());
+        let read = |bits| env.reads(dtype).integer(bits);
+        let [a, b] = [a, b].map(|side| words(side).map(read).collect::<Vec<_>>());
+        let clamp = |value: i128| {
+            value.clamp(dtype.integer(dtype.lowest()), dtype.integer(dtype.largest()))
+        };
+        let add = |left: i128, right: i128| clamp(left + right);
         for (index, sum) in sums.as_chunks_mut().0.iter_mut().enumerate() {
-            let (row, col) = (index / n, index % n);
-            terms.clear();
-            terms.extend((0..k).map(|inner| {
-                let term = a[row * k + inner].times(b[inner * n + col]).raise(&mut flags);
-                match env.policy.multiply_add {
-                    MultiplyAdd::Fused => term,
-                    MultiplyAdd::TwoRoundings => env.operand(dtype, round(term, &mut flags)),
-                }
-            }));
-            let mut add = |left: Value, right| {
-                let sum = left.plus(right, env.mode()).raise(&mut flags);
-                env.operand(dtype, round(sum, &mut flags))
+            let products = (0..k).map(|inner| a[index / n * k + inner] * b[inner * n + index % n]);
+            let mut terms: Vec<_> = match env.policy.multiply_add {
+                MultiplyAdd::Fused => products.collect(),
+                MultiplyAdd::TwoRoundings => products.map(clamp).collect(),
             };
             // What is already in the accumulator comes before every product.
-            let start = env.operand(dtype, u32::from_le_bytes(*sum).into());
+            let start = read(u32::from_le_bytes(*sum).into());
             let total = match order {
-                SumOrder::Ascending => terms.iter().copied().fold(start, &mut add),
-                SumOrder::Descending => terms.iter().copied().rfold(start, &mut add),
-                SumOrder::Pairwise => {
-                    let products = order.fold(&mut terms, &mut add);
-                    add(start, products)
-                }
+                SumOrder::Ascending => terms.into_iter().fold(start, add),
+                SumOrder::Descending => terms.into_iter().rfold(start, add),
+                SumOrder::Pairwise => add(start, order.fold(&mut terms, add)),
             };
-            *sum = (round(total, &mut flags) as u32).to_le_bytes();
+            *sum = (total as u32).to_le_bytes();
         }
-        flags
     }
 
     /// The mask of the sums that an unknown bit feeds, or nothing if there is no such bit.

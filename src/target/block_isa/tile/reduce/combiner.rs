@@ -3,7 +3,7 @@
 use crate::data::Bits;
 use crate::data::tile::Tile;
 use crate::kernel;
-use crate::num::{self, DType, Env, Exact, Flags, Op};
+use crate::num::{self, DType, Env, Exact, Flagged, Flags, Op};
 use crate::target::block_isa::tile::{Block, Outcome, Packed};
 
 /// The encoding of 1.
@@ -36,14 +36,17 @@ impl Combiner {
             return result;
         }
         let lanes = left.iter().zip(right.iter()).map(|(left, right)| {
-            if left.unknown | right.unknown != 0 {
-                self.unsure = true;
-                return Bits { value: 0, unknown: u64::MAX };
-            }
             let operands = [left.value, right.value, 0];
-            num::compute(self.op, self.dtype, operands, &self.env).raise(&mut self.raised).into()
+            let is_known = left.unknown | right.unknown == 0;
+            self.lane(is_known.then(|| num::compute(self.op, self.dtype, operands, &self.env)))
         });
         Packed::collect(left.bits, lanes)
+    }
+
+    /// Keeps the flags of one lane's result, which is None if a don't-care feeds it.
+    pub fn lane(&mut self, result: Option<Flagged>) -> Bits {
+        self.unsure |= result.is_none();
+        result.map_or(Bits { value: 0, unknown: u64::MAX }, |it| it.raise(&mut self.raised).into())
     }
 
     /// The outcome of a block whose one result is `tile`.

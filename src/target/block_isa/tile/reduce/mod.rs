@@ -4,6 +4,7 @@
 //! lane by lane. Each result thus sees its terms in the specified order, at the speed of a lane map.
 
 mod combiner;
+mod sum;
 
 use super::catalogue::types::{ARITHMETIC_TYPES, COMMON_TYPES, MULTIPLIABLE_TYPES};
 use super::rearrange::Rectangle;
@@ -13,11 +14,11 @@ use crate::data::tile::{Layout, Shape};
 use crate::isa::Revision::Pto0583;
 use crate::num::DType;
 use crate::num::Op::{self, Add, Max, Min, Mul};
-use crate::settings::NanExtreme;
-use crate::settings::SumOrder;
+use crate::settings::{NanExtreme, Settings, SumOrder};
 use crate::target::LaneFunction;
 use crate::target::block_isa::Stop;
 pub use combiner::{Combiner, one};
+use sum::Addition;
 
 /// What is reduced to one element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,17 +69,21 @@ impl Reduction {
         if LaneFunction::of(self.op).rounds() { LaneFunction::Sum } else { LaneFunction::Order }
     }
 
-    pub(super) fn resolve(self, request: &Request) -> Resolved {
+    pub(super) fn resolve(self, settings: &Settings, request: &Request) -> Resolved {
         let to = if self.gives_index { DType::U32 } else { request.dtype };
-        Resolved::arithmetic(request, self.lane_function(), to)
+        let mut resolved = Resolved::arithmetic(request, self.lane_function(), to);
+        if self.op == Add && request.attributes.rounding.is_none() {
+            resolved.mode = settings.adder.sum_round;
+        }
+        resolved
     }
 
     pub(super) fn compute(self, block: &Block) -> Result<Outcome, Stop> {
         let terms = Terms::of(block, self.axis)?;
-        Ok(if self.gives_index {
-            locate(block, &terms, self.op)
-        } else {
-            fold(block, &terms, self.op)
+        Ok(match self.op {
+            _ if self.gives_index => locate(block, &terms, self.op),
+            Add if block.dtype.is_float() => add_floats(block, &terms, self.axis),
+            op => fold(block, &terms, op),
         })
     }
 }
@@ -116,6 +121,21 @@ impl<'a> Terms<'a> {
         let tile = block.finish(0, self.result, elements);
         Outcome { views: vec![self.source], ..combiner.outcome(tile) }
     }
+}
+
+/// An adder that takes one term at a time is a lane map, which is faster.
+fn add_floats(block: &Block, terms: &Terms, axis: Axis) -> Outcome {
+    let is_lane_map = block.settings.adder.adds_one_by_one();
+    let addition = (!is_lane_map || block.keeps_sums()).then(|| Addition::new(block, terms, axis));
+    let outcome = match addition.as_ref().filter(|_| !is_lane_map) {
+        None => fold(block, terms, Add),
+        Some(addition) => {
+            let mut combiner = Combiner::new(block, Add);
+            let totals = addition.totals(&mut combiner);
+            terms.outcome(block, combiner, totals)
+        }
+    };
+    Outcome { sums: addition.filter(|_| block.keeps_sums()).map(|it| it.sums), ..outcome }
 }
 
 fn fold(block: &Block, terms: &Terms, op: Op) -> Outcome {
