@@ -37,6 +37,10 @@ fn save(path: Option<&Path>, document: impl Display) -> tilecosim::Result<()> {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
+    // An earlier regression's report may say that it passed, so it goes before anything can fail.
+    for path in [&args.junit, &args.html].into_iter().flatten().filter(|path| path.is_file()) {
+        save(Some(path), "")?;
+    }
     let expected = args.expect.as_deref().map(expected_jobs).transpose()?;
     let report = Report::gather(&args.folders, &expected.unwrap_or_default(), &args.limits)?;
     // Neither a closed pipe nor a file that cannot be written costs the other forms.
