@@ -152,7 +152,7 @@ fn e1_maxmin_cnt_has_the_first_extreme_of_all_repeats() {
 
     bench.fill(0x2000 + 2 * 300, 2, [0xc000]).step("VCMIN.f16.value [X0], [X1], X3, MASK");
     bench.step("VCGMAX.f16 [X0], [X1], X3, MASK");
-    assert_eq!(bench.bits("MAXMIN_CNT"), Bits { value: 300 << 32 | 0xc000, unknown: 0xffff_0000 });
+    assert_eq!(bench.bits("MAXMIN_CNT"), (300 << 32 | 0xc000).into());
 }
 
 #[test]
@@ -163,8 +163,7 @@ fn e2_acc_val_adds_the_repeats_in_order() {
         bench.fill(0x2000 + 4 * lane, 4, [float(value)]);
     }
     bench.set("CTRL", COUNTER).set("MASK0", 130).step("VCADD.f32.acc [X0], [X1], X3, MASK");
-    let expected = Bits { value: float(16_777_216.0), unknown: u64::MAX << 32 };
-    assert_eq!(bench.bits("ACC_VAL"), expected);
+    assert_eq!(bench.bits("ACC_VAL"), float(16_777_216.0).into());
     assert_eq!(bench.unknown(0x1000 + 11, 2), [true, false]);
     bench.set("MASK0", 131).step("VCADD.f32.acc [X0], [X1], X3, MASK");
     assert_eq!(bench.get("ACC_VAL"), float(16_777_280.0));

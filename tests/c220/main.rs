@@ -6,6 +6,7 @@ mod calibration;
 mod fenced;
 mod fused;
 mod instructions;
+mod kernels;
 mod manual;
 mod moves;
 mod rearranging;

@@ -11,6 +11,11 @@ const MANUAL: &str = include_str!("../../docs/targets/c220.md");
 fn its_commands_give_the_results_that_it_states() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("round.s"), blocks(MANUAL, "asm")[0]).unwrap();
+    std::os::unix::fs::symlink(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/examples"),
+        folder.path().join("examples"),
+    )
+    .unwrap();
     let script =
         "tilecosim() { \"$BINARY\" \"$@\"; }\n".to_owned() + &blocks(MANUAL, "sh").concat();
     let mut shell = Command::new("sh");
@@ -24,6 +29,8 @@ fn its_commands_give_the_results_that_it_states() {
     assert!(text.contains("d554 0000000000000000"), "{text}");
     let written = std::fs::read(folder.path().join("out.bin")).unwrap();
     assert_eq!(written, [3, -3, i32::MAX, 0].map(i32::to_le_bytes).concat());
+    let softmax = std::fs::read(folder.path().join("softmax.bin")).unwrap();
+    assert_eq!(softmax, (1f32 / 60.0).to_le_bytes().repeat(120));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What follows a mismatch: its causes, its replay, its page and its directed program.
 
 mod accuracy;
+mod c220;
 mod causes;
 mod directed;
 mod dut;

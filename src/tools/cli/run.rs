@@ -15,7 +15,7 @@ use tilecosim::formats::trace::{Event, Header, Writer};
 use tilecosim::num::DType;
 use tilecosim::program::{Format, Segment, npy, read_data};
 use tilecosim::settings::Settings;
-use tilecosim::target::{End, Runner};
+use tilecosim::target::{End, Runner, c220};
 use tilecosim::{Error, Isa, Result};
 
 /// Warnings past this many are only counted.
@@ -33,7 +33,8 @@ pub struct Args {
     /// Set a register, `pc` or `status` first; VALUE is a number or a label
     #[arg(long, value_name = "REG=VALUE")]
     set: Vec<String>,
-    /// Copy a file's bytes, or the array of a .npy file, into memory first; ADDR is a number or a label
+    /// Copy a file's bytes, or the array of a .npy file, into memory first; ADDR is a number or a
+    /// label, or in the global memory of c220 as in global+0x100
     #[arg(long, value_name = "ADDR=FILE")]
     load: Vec<String>,
     /// Copy memory to a file afterwards. A .npy file gets an array: of bytes, or as in ADDR:4,8:FP16
@@ -75,6 +76,23 @@ fn address(runner: &Runner, text: &str) -> Result<u64> {
     }
 }
 
+/// The ADDR of --load or --dump.
+fn memory_address(isa: Isa, runner: &Runner, text: &str) -> Result<u64> {
+    if isa != Isa::C220 {
+        return address(runner, text);
+    }
+    if let Some((_, offset)) = text.split_once('+').filter(|it| text::same_name(it.0, "global")) {
+        return Ok(c220::GLOBAL | address(runner, offset)?);
+    }
+    let at = address(runner, text)?;
+    if (c220::BUFFER_BYTES..c220::GLOBAL).contains(&at) {
+        eprintln!(
+            "tilecosim: warning: {at:#x} is past the buffer; for global memory write global+{at:#x}"
+        );
+    }
+    Ok(at)
+}
+
 struct Dump<'a> {
     at: u64,
     length: u64,
@@ -86,10 +104,10 @@ struct Dump<'a> {
 
 impl<'a> Dump<'a> {
     /// `range` is `ADDR:LENGTH`, or `ADDR:SHAPE:TYPE` with commas in the shape.
-    fn parse(runner: &Runner, range: &str, path: &'a str) -> Result<Self> {
+    fn parse(isa: Isa, runner: &Runner, range: &str, path: &'a str) -> Result<Self> {
         let (at, size) =
             range.split_once(':').ok_or_else(|| Error::usage("expected ADDR:LENGTH=FILE"))?;
-        let at = address(runner, at)?;
+        let at = memory_address(isa, runner, at)?;
         let (dtype, shape) = match size.split_once(':') {
             Some((shape, dtype)) => (dtype.parse()?, shape.split(',').collect()),
             None => (DType::U8, vec![size]),
@@ -133,7 +151,8 @@ impl Args {
     /// Applies --load and --set, and gives the registers that were set.
     fn set_up(&self, isa: Isa, runner: &mut Runner) -> Result<Vec<Setup>> {
         each(("--load", "ADDR=FILE"), &self.load, |at, path| {
-            let segment = Segment::new(address(runner, at)?, read_data(Path::new(path))?)?;
+            let segment =
+                Segment::new(memory_address(isa, runner, at)?, read_data(Path::new(path))?)?;
             runner.machine.memory_mut().write(segment.at, &segment.bytes, &[]);
             runner.program.segments.push(segment);
             Ok(())
@@ -218,7 +237,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let mut runner = Runner::load(&settings, &args.program, &args.input.reading(0))?;
     print_warnings(&runner.program);
     let dumps = each(("--dump", "ADDR:LENGTH=FILE"), &args.dump, |range, path| {
-        Dump::parse(&runner, range, path)
+        Dump::parse(settings.isa, &runner, range, path)
     })?;
     let set = args.set_up(settings.isa, &mut runner)?;
     let trace = args.trace.as_ref().map(|path| start_trace(path, &settings, &runner, set));

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::data::Bits;
 use crate::num::DType;
 use crate::target::c220::arithmetic::Arithmetic;
-use crate::target::c220::logic::{field, ones, tainted};
+use crate::target::c220::logic::{field, tainted};
 use crate::target::c220::machine::Execution;
 use crate::target::c220::register::{ACC_VAL, MAXMIN_CNT};
 use crate::target::c220::spellings::{Function, Group, Report};
@@ -66,9 +66,7 @@ impl Execution<'_> {
             }
         })?;
         if let Some(total) = total {
-            // No source gives the bits above the element.
-            let unknown = total.unknown | !ones(destination.bits);
-            self.write(ACC_VAL, Bits { unknown, ..total });
+            self.write(ACC_VAL, total);
         }
         Ok(())
     }
@@ -106,12 +104,9 @@ impl Execution<'_> {
         if let Some(Extreme { value, index, unknown, .. }) = overall
             && size == lanes as usize
         {
-            let mut bits = tainted(value | index << 32, unknown, 64);
-            // No source gives the 16 bits above an f16.
-            bits.unknown |= ones(32) & !ones(width);
             // The record leaves this write out, so that a bench need not report it with every
             // VCMAX. It is compared when a MOV reads it.
-            self.core.put(MAXMIN_CNT, bits);
+            self.core.put(MAXMIN_CNT, tainted(value | index << 32, unknown, 64));
         }
         Ok(())
     }
