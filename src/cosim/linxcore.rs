@@ -3,7 +3,7 @@
 use crate::check::{Effect, Kind, Mismatch, Observed};
 use crate::data::record::Instruction;
 use crate::formats::linxcore::keys::{Key, Keys};
-use crate::formats::linxcore::{Reader, Retirement, only_pushes};
+use crate::formats::linxcore::{Gaps, Reader, Retirement};
 use crate::formats::trace::Event;
 use crate::program::Program;
 use crate::target::ending;
@@ -14,9 +14,9 @@ fn retire(
     cosim: &mut Cosim,
     tag: u64,
     retirement: &Retirement,
-    (wanted, logs_pushes): (Observed, bool),
+    wanted: Observed,
 ) -> Result<Vec<Mismatch>> {
-    let Retirement { first, effects, shows, opens_tile_block } = retirement;
+    let Retirement { first, effects, shows, gaps, opens_tile_block } = retirement;
     let Some(Instruction::Word { value, bytes }) = first.instruction(cosim.isa()) else {
         return Err(Error::usage("the row has no `insn`, which the model needs"));
     };
@@ -36,12 +36,11 @@ fn retire(
             format!("step {tag}: `len` is {bytes}, which is not the length of {value:#x}");
         call(cosim, &|cosim| cosim.fail_as(Kind::Word, &message))?;
     }
-    let pushes = || !opens_tile_block && cosim.expected(tag).is_ok_and(|it| only_pushes(&it));
-    let hides_push = !logs_pushes && effects.regs.is_empty() && pushes();
-    let required = Effect::ALL.iter().fold(*shows, |required, &effect| {
-        let hidden = !wanted.has(effect) || effect == Effect::Reg && hides_push;
-        required.with(effect, required.has(effect) && !hidden)
-    });
+    let may_lack = *gaps != Gaps::default() && !opens_tile_block;
+    let expected = may_lack.then(|| cosim.expected(tag).ok()).flatten();
+    let shows = expected.map_or(*shows, |expected| gaps.narrow(*shows, effects, &expected));
+    let unwanted = Effect::ALL.iter().filter(|&&effect| !wanted.has(effect));
+    let required = unwanted.fold(shows, |required, &effect| required.with(effect, false));
     cosim.observe(required);
     for event in Event::reports(tag, effects) {
         call(cosim, &|cosim| cosim.apply(event.clone()))?;
@@ -76,7 +75,7 @@ pub fn check<E: From<Error>>(
     let (mut last, mut tag, mut stopped) = (None::<Retirement>, 0, false);
     while !stopped && let Some(retirement) = reader.read_retirement(keys, isa)? {
         tag += 1;
-        let failures = retire(cosim, tag, &retirement, (wanted, reader.logs_pushes));
+        let failures = retire(cosim, tag, &retirement, wanted);
         let place = || format!("{}:{}", reader.lines.name(), retirement.first.line);
         failures.map_err(|error| error.at(place()))?.iter().try_for_each(&mut found)?;
         stopped = stop_pc == Some(retirement.first.pc());
@@ -84,19 +83,20 @@ pub fn check<E: From<Error>>(
             reader.recycle(earlier.first);
         }
     }
-    let why = match (&last, stop_pc) {
-        _ if stopped => None,
-        (None, _) => None,
-        (_, Some(pc)) => Some(format!("it never reaches pc {pc:#x}")),
-        _ if reader.awaits_end => Some("it has a `start` and no `end`".into()),
-        (Some(last), None) if is_last(cosim, program, last)? => None,
-        (Some(last), None) => Some(format!(
+    let cut_short = |why: String| Some((Kind::NoFinish, format!("the trace is cut short: {why}")));
+    let failure = match (&last, stop_pc, reader.socket.failure_at_last_line()) {
+        _ if stopped => reader.socket.failure.clone(),
+        (None, ..) => None,
+        (_, Some(pc), _) => cut_short(format!("it never reaches pc {pc:#x}")),
+        (_, None, Some(failure)) => Some(failure),
+        (Some(last), ..) if reader.socket.has_ended || is_last(cosim, program, last)? => None,
+        (Some(last), ..) => cut_short(format!(
             "the program goes on after pc {:#x}; if the test ends there, give it as --stop-pc",
             last.first.pc()
         )),
     };
-    let cut_short = |why| cosim.fail_as(Kind::NoFinish, &format!("the trace is cut short: {why}"));
-    if why.map(cut_short).transpose()? == Some(Status::Mismatch) {
+    let failed = failure.map(|(kind, message)| cosim.fail_as(kind, &message)).transpose()?;
+    if failed == Some(Status::Mismatch) {
         cosim.latest().iter().try_for_each(&mut found)?;
     }
     if cosim.finish()? == Status::Mismatch {

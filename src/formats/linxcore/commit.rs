@@ -135,7 +135,7 @@ impl Commit {
         Ok(!(self.present | stale))
     }
 
-    /// `insn`, cut to its length. A length of 0 is a filler row's, and cuts nothing.
+    /// `insn`, cut to its length. A length of 0 cuts nothing.
     fn word(&self, bytes: u64) -> u64 {
         let word = self.values[Key::Insn as usize];
         if bytes == 0 { word } else { low_bytes(word, bytes) }
@@ -166,10 +166,21 @@ impl Commit {
         self.get(Key::NextPc) == Some(self.pc()) && !self.is_set(Key::TrapValid)
     }
 
+    /// Whether it writes a register or has an access.
+    pub fn has_effect(&self) -> bool {
+        [Key::WbValid, Key::DstValid, Key::MemValid].iter().any(|&flag| self.is_set(flag))
+    }
+
     /// Whether it stays and does nothing, as the first of QEMU's two rows for a header does.
     pub fn is_idle(&self) -> bool {
-        self.stays()
-            && ![Key::WbValid, Key::DstValid, Key::MemValid].iter().any(|&it| self.is_set(it))
+        self.stays() && !self.has_effect()
+    }
+
+    /// Whether it is a row of zeros, which QEMU sends where no instruction has retired.
+    pub fn is_filler(&self) -> bool {
+        [Key::Len, Key::Pc, Key::Insn].iter().all(|&key| self.get(key) == Some(0))
+            && !self.has_effect()
+            && !self.is_set(Key::TrapValid)
     }
 
     /// Whether it logs a push to the t or u queue.

@@ -172,7 +172,7 @@ impl Layout {
 }
 
 impl Parser {
-    /// Fills `commit`. Of a row whose `type` is not `commit`, it may hold the type alone.
+    /// Fills `commit`. Of a line whose `type` the socket does not have, it may hold the type alone.
     #[inline]
     pub fn parse(&mut self, line: &str, keys: &mut Keys, commit: &mut Commit) -> Result<()> {
         if self.fast(line, commit) { Ok(()) } else { self.plain(line, keys, commit) }
@@ -194,7 +194,9 @@ impl Parser {
         // Other rows have keys of their own, which must not count towards the limit.
         let kind = members.iter().find(|(name, _)| same_name(name, "type"));
         let kind = kind.map(|(_, place)| text(place)).transpose()?;
-        if let Some(kind) = kind.filter(|kind| !same_name(kind, "commit")) {
+        if let Some(kind) = kind
+            .filter(|kind| !["commit", "start", "end"].iter().any(|known| same_name(kind, known)))
+        {
             commit.start(Key::Type.bit());
             commit.put(Key::Type as usize, value(&kind));
             return Ok(());

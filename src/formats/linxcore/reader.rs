@@ -3,11 +3,12 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::commit::{Commit, Value};
+use super::commit::Commit;
+use super::gaps::{Gaps, Habits};
 use super::keys::{self, Key, KeySet, Keys, indices, set};
 use super::parse::Parser;
+use super::socket::{self, Socket};
 use crate::base::file::{self, Lines};
-use crate::base::text::same_name;
 use crate::check::{Effect, Observed};
 use crate::data::record::{Effects, Reg};
 use crate::formats::trace::{self, Header};
@@ -77,6 +78,8 @@ pub struct Retirement {
     pub effects: Effects,
     /// The kinds of effect that its rows would show if it had them.
     pub shows: Observed,
+    /// What they may lack all the same.
+    pub gaps: Gaps,
     pub opens_tile_block: bool,
 }
 
@@ -86,13 +89,11 @@ pub struct Reader {
     pub drops_duplicate_headers: bool,
     /// Every key of the rows so far.
     pub seen: KeySet,
-    /// Whether it has shown that it logs pushes to the t and u queues. QEMU and pyc do not.
-    pub logs_pushes: bool,
+    pub logs: Habits,
     /// The lines that retire nothing, and the duplicate headers that were dropped.
     pub other_lines: u64,
     pub duplicates: u64,
-    /// A socket's `start` came, and its `end` has not.
-    pub awaits_end: bool,
+    pub socket: Socket,
     first_line: Option<String>,
     parser: Parser,
     /// The base keys that some row has given, and those that some row had a use for and left out.
@@ -111,10 +112,10 @@ impl Reader {
             dialect: Dialect::Empty,
             drops_duplicate_headers: false,
             seen: 0,
-            logs_pushes: false,
+            logs: Habits::default(),
             other_lines: 0,
             duplicates: 0,
-            awaits_end: false,
+            socket: Socket::default(),
             first_line,
             parser: Parser::default(),
             given: 0,
@@ -123,6 +124,15 @@ impl Reader {
             read_ahead: None,
             spare: None,
         }
+    }
+
+    /// The registers that a socket's `start` gives. Call it before the first read.
+    pub fn boot_registers(&self) -> Result<Vec<(&'static str, u64)>> {
+        let Some(line) = &self.first_line else { return Ok(Vec::new()) };
+        let (mut keys, mut start) = (Keys::default(), Commit::default());
+        let parsed = Parser::default().parse(line, &mut keys, &mut start);
+        let registers = parsed.and_then(|()| socket::boot_registers(&start, &keys));
+        registers.map_err(|error| error.at(self.lines.place()))
     }
 
     /// Takes back a row, to fill it again.
@@ -151,22 +161,16 @@ impl Reader {
 
     /// Says whether a row retires something, and refuses one that is not like the others.
     fn accept(&mut self, commit: &mut Commit, keys: &Keys) -> Result<bool> {
-        if commit.present & Key::Type.bit() != 0 {
-            let kind = commit.value(Key::Type as usize);
-            let is = |name| matches!(kind, Value::Text(kind) if same_name(kind, name));
-            if !is("commit") {
-                self.awaits_end = is("start") || self.awaits_end && !is("end");
-                return Ok(false);
-            }
-        }
-        if commit.get(Key::Valid) == Some(0) {
+        let is_plain_row = commit.present & const { set(&[Key::Type, Key::Pc]) } == Key::Pc.bit();
+        let is_row = is_plain_row || self.socket.follow(commit, keys)?;
+        if !is_row || commit.get(Key::Valid) == Some(0) || commit.is_filler() {
             return Ok(false);
         }
         if self.dialect == Dialect::Empty {
             let has = |mark: &&str| indices(commit.present).any(|index| keys.name(index) == *mark);
             let marked = MARKS.iter().find(|(_, marks)| marks.iter().any(has));
             self.dialect = marked.map_or(Dialect::Pyc, |mark| mark.0);
-            self.logs_pushes = self.dialect == Dialect::Minst;
+            self.logs.pushes = self.dialect == Dialect::Minst;
         }
         self.lacked |= commit.settle(keys, self.dialect == Dialect::Minst)?;
         commit.line = self.lines.number();
@@ -179,7 +183,7 @@ impl Reader {
                 false => format!("this row lacks `{name}`, which earlier rows have"),
             }));
         }
-        self.logs_pushes |= commit.pushes();
+        self.logs.pushes |= commit.pushes();
         Ok(true)
     }
 
@@ -210,8 +214,10 @@ impl Reader {
         let handler = decoded.map_or("", |decoded| decoded.form.handler);
         let is_template = TEMPLATES.iter().any(|name| handler.starts_with(name));
         let (mut effects, mut last) = (Effects::default(), None::<Box<Commit>>);
+        let mut rows_with_effects = 0;
         loop {
             let row = last.as_deref().unwrap_or(&first);
+            rows_with_effects += usize::from(row.has_effect());
             let stores = row.stores().unwrap_or_else(|| row.seems_to_store(isa));
             row.report(KeySet::MAX, stores, &mut effects).map_err(|e| e.at(self.lines.place()))?;
             effects.next_pc = row.get(Key::NextPc).map(Into::into);
@@ -245,6 +251,7 @@ impl Reader {
             .with(Effect::Trap, gives(&[Key::TrapValid, Key::TrapCause]))
             .with(Effect::Store, accesses && gives(&[Key::MemValid, Key::MemWdata]))
             .with(Effect::Load, loads && gives(&[Key::MemValid, Key::MemRdata]));
-        Ok(Some(Retirement { first, effects, shows, opens_tile_block }))
+        let gaps = self.logs.gaps(decoded, &effects, rows_with_effects);
+        Ok(Some(Retirement { first, effects, shows, gaps, opens_tile_block }))
     }
 }

@@ -59,6 +59,9 @@ struct Rows {
     /// Drop the first of the two rows that QEMU logs for some headers
     #[arg(long)]
     drop_duplicate_headers: bool,
+    /// Let a capture of the socket pass that ends for max_commits
+    #[arg(long)]
+    accept_max_commits_end: bool,
 }
 
 impl Rows {
@@ -66,9 +69,16 @@ impl Rows {
         *self == Self::default()
     }
 
-    /// Loads the program, and applies --load and --set.
-    fn set_up(&self, cosim: &mut Cosim, program: &Program) -> tilecosim::Result<()> {
+    /// Loads the program, and applies a socket's `start`, --load and --set.
+    fn set_up(
+        &self,
+        cosim: &mut Cosim,
+        program: &Program,
+        reader: &linxcore::Reader,
+    ) -> tilecosim::Result<()> {
         cosim.load_program(program)?;
+        let boot_registers = reader.boot_registers()?;
+        boot_registers.into_iter().try_for_each(|(name, value)| cosim.write_reg(name, value))?;
         let value = |text: &str| program.symbols.get(text).map_or(number(text), |&at| Ok(at));
         for argument in &self.load {
             let load = |(at, path): (&str, &str)| {
@@ -115,8 +125,9 @@ impl Args {
             Observed::of(&[Effect::NextPc, Effect::Reg, Effect::Trap, Effect::Load, Effect::Store]);
         let mut cosim =
             Cosim::with(self.change(Options { observe, ..Options::new(Settings::new(isa)) })?)?;
-        rows.set_up(&mut cosim, &program)?;
+        rows.set_up(&mut cosim, &program, &reader)?;
         reader.drops_duplicate_headers = rows.drop_duplicate_headers;
+        reader.socket.accepts_max_commits_end = rows.accept_max_commits_end;
         tilecosim::cosim::linxcore::check(&mut cosim, &mut reader, &program, rows.stop_pc, found)?;
         Ok(cosim)
     }

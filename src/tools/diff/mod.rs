@@ -104,7 +104,7 @@ impl Diff {
         self.pairing.skipped = self.keys.bookkeeping | self.ignored;
         let readers = self.expected.reader().zip(self.actual.reader());
         let mixed = readers.filter(|(ours, theirs)| ours.dialect != theirs.dialect);
-        self.pairing.mixed = mixed.map(|(ours, theirs)| [!ours.logs_pushes, !theirs.logs_pushes]);
+        self.pairing.mixed = mixed.map(|(ours, theirs)| [!ours.logs.pushes, !theirs.logs.pushes]);
 
         let (ours, theirs) = (&mut self.expected.ahead[0], &self.actual.ahead[0]);
         if let Some((ours, theirs)) = ours.record_mut().zip(theirs.record()) {

@@ -7,7 +7,7 @@ use tilecosim::Isa;
 use tilecosim::check::{self, Counts, Difference, Effect, Observed, Rules};
 use tilecosim::data::record::{Effects, Instruction};
 use tilecosim::formats::linxcore::keys::{self, Key, KeySet, indices};
-use tilecosim::formats::linxcore::{Commit, Value, only_pushes};
+use tilecosim::formats::linxcore::{Commit, Value, keep_logged};
 
 /// How the rows of the two traces are set against each other.
 pub struct Pairing {
@@ -81,16 +81,17 @@ impl Pairing {
     }
 
     fn records(&self, expected: &Record, actual: &Record, counts: &mut Counts) -> Vec<Difference> {
-        let shows = |own: &Record, other: &Record| {
-            let hidden = own.hides_pushes && only_pushes(&other.effects);
-            own.shows.with(Effect::Reg, own.shows.has(Effect::Reg) && !hidden)
-        };
+        let shows =
+            |own: &Record, other: &Record| own.gaps.narrow(own.shows, &own.effects, &other.effects);
         let (expected_shows, mut given) = (shows(expected, actual), Cow::Borrowed(&actual.effects));
         for &effect in Effect::ALL.iter().filter(|&&effect| !expected_shows.has(effect)) {
             let amount = row::amount(&given, effect);
             if amount > 0 && row::amount(&expected.effects, effect) == 0 {
                 counts[effect].not_observed += amount;
                 row::remove(given.to_mut(), effect);
+            } else if expected.shows.has(effect) {
+                keep_logged(given.to_mut(), &expected.effects, effect);
+                counts[effect].not_observed += amount - row::amount(&given, effect);
             }
         }
         // A result that both traces lack is no difference, but it has not been checked either.

@@ -5,7 +5,7 @@ use tilecosim::base::text::Hex;
 use tilecosim::check::{Effect, Line, Observed, Site};
 use tilecosim::data::record::{Effects, Instruction, Operation};
 use tilecosim::explain::Case;
-use tilecosim::formats::linxcore::Commit;
+use tilecosim::formats::linxcore::{Commit, Gaps};
 
 pub struct Row {
     /// Its number among the trace's rows, from 1, and its line in the file.
@@ -29,8 +29,8 @@ pub struct Record {
     pub effects: Effects,
     /// The kinds of effect that it would show if it had them.
     pub shows: Observed,
-    /// Its trace does not log pushes to the t and u queues.
-    pub hides_pushes: bool,
+    /// What it may lack all the same, since its dialect cannot log it.
+    pub gaps: Gaps,
     /// The rest of the tile block that it opens.
     pub block: Vec<(u64, Instruction)>,
     pub modelled: Option<Modelled>,
@@ -52,7 +52,15 @@ pub struct Modelled {
 impl Record {
     pub fn new(instruction: Option<Instruction>, shows: Observed) -> Self {
         let (effects, block) = Default::default();
-        Self { instruction, tag: None, effects, shows, hides_pushes: false, block, modelled: None }
+        Self {
+            instruction,
+            tag: None,
+            effects,
+            shows,
+            gaps: Gaps::default(),
+            block,
+            modelled: None,
+        }
     }
 
     /// Leaves out some kinds of effect.

@@ -36,6 +36,9 @@ pub struct Options {
     /// Drop the first of the two rows that QEMU logs for some headers
     #[arg(long)]
     pub drop_duplicate_headers: bool,
+    /// Let a capture of LinxCore's socket pass that ends for max_commits
+    #[arg(long)]
+    pub accept_max_commits_end: bool,
 }
 
 /// The keys that ignoring a kind of effect leaves out.
@@ -88,6 +91,7 @@ impl Diff {
             }
             Source::Rows(mut reader) => {
                 reader.drops_duplicate_headers = options.drop_duplicate_headers;
+                reader.socket.accepts_max_commits_end = options.accept_max_commits_end;
                 Ok(if own == 0 { Rows::Keys(reader) } else { Rows::Joined(reader) })
             }
         };

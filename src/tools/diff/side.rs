@@ -91,7 +91,7 @@ impl Side {
         match &mut self.rows {
             Rows::Own(events, _) => while events.read()?.is_some() {},
             Rows::Keys(reader) | Rows::Joined(reader) => {
-                while reader.awaits_end
+                while reader.socket.awaits_end
                     && let Some(commit) = reader.read(keys)?
                 {
                     reader.recycle(commit);
@@ -124,7 +124,7 @@ impl Side {
                 let Some(joined) = reader.read_retirement(keys, self.isa)? else { return Ok(None) };
                 let record = Record {
                     effects: joined.effects,
-                    hides_pushes: !reader.logs_pushes,
+                    gaps: joined.gaps,
                     ..Record::new(joined.first.instruction(self.isa), joined.shows)
                 };
                 let row = (place(&joined.first), Body::Record(record.into()));
@@ -172,14 +172,11 @@ impl Side {
 
     /// What is wrong with the trace itself, as far as it has been read.
     pub fn failure(&self) -> Option<(Kind, String)> {
-        let cut_short = || "the trace is cut short: it has a `start` and no `end`".into();
         match &self.rows {
             Rows::Own(events, shadow) => {
                 events.failure.clone().or_else(|| shadow.as_ref()?.failure.clone())
             }
-            Rows::Keys(reader) | Rows::Joined(reader) => {
-                reader.awaits_end.then(|| (Kind::NoFinish, cut_short()))
-            }
+            Rows::Keys(reader) | Rows::Joined(reader) => reader.socket.failure_at_last_line(),
         }
     }
 }
