@@ -5,6 +5,8 @@
 set -eu
 
 dir=$1 cli=$2 program=$5
+# No command may take the folder for an option.
+case $dir in -*) dir=./$dir ;; esac
 
 fail() {
   echo "error: $*" >&2

@@ -6,6 +6,9 @@ set -eu
 
 bench=$1 sample=$2 program=$3 dir=$4 seed=$5
 shift 5
+# No command may take a path for an option.
+case $dir in -*) dir=./$dir ;; esac
+case $program in -*) program=./$program ;; esac
 
 test=$sample/$(basename "$program" .s)
 mkdir -p "$dir" || exit 2

@@ -37,11 +37,25 @@ pub struct Waiver {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
     /// A status bit, by name or number.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "text_or_number", skip_serializing_if = "Option::is_none")]
     pub flag: Option<String>,
     /// An address, or `FIRST..LAST` with both ends included.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "text_or_number", skip_serializing_if = "Option::is_none")]
     pub pc: Option<String>,
+}
+
+/// Reads a selector that may be a number, with or without quotes.
+fn text_or_number<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a whole number")]
+    enum Written {
+        Text(String),
+        Number(u64),
+    }
+    Ok(Option::deserialize(json)?.map(|written| match written {
+        Written::Text(text) => text,
+        Written::Number(number) => number.to_string(),
+    }))
 }
 
 impl Waiver {

@@ -66,6 +66,13 @@ const RECORDED: &[(&str, Getter, Setter)] = recorded!(
     hang_cycles
 );
 
+/// Splits and unquotes as a shell does, except that `#` starts no comment: the options after it
+/// would be lost in silence.
+fn words(text: &str) -> Option<Vec<String>> {
+    let words = shlex::split(&text.replace('#', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "#")).collect())
+}
+
 impl Options {
     /// The defaults, with no files.
     pub fn new(settings: Settings) -> Self {
@@ -89,7 +96,7 @@ impl Options {
     /// Reads words that are split and quoted as in a shell. A later word overrides an earlier one.
     pub fn parse(text: &str) -> Result<Self> {
         let unclosed = || Error::usage(format_args!("a quote is not closed in {}", quoted(text)));
-        let words = shlex::split(text).ok_or_else(unclosed)?;
+        let words = words(text).ok_or_else(unclosed)?;
         let pairs = words.iter().map(|word| crate::base::text::assignment(word));
         let mut pairs = pairs.collect::<Result<Vec<_>>>()?;
         let isa = pairs.extract_if(.., |pair| same_name(pair.0, "isa")).last();
@@ -178,7 +185,7 @@ impl Options {
     /// The value that `text` gives an option, even if something else in it is wrong.
     pub(super) fn word_in(text: &str, option: &str) -> Option<String> {
         let plain_words = || text.split_whitespace().map(Into::into).collect();
-        shlex::split(text).unwrap_or_else(plain_words).iter().rev().find_map(|word| {
+        words(text).unwrap_or_else(plain_words).iter().rev().find_map(|word| {
             let (name, value) = word.split_once('=')?;
             same_name(name, option).then(|| value.trim().into())
         })

@@ -4,6 +4,7 @@ mod alignment;
 mod bad_input;
 mod check;
 mod dialects;
+mod encodings;
 #[path = "../common/page.rs"]
 mod fenced;
 mod manual;
@@ -11,6 +12,7 @@ mod mutation;
 mod options;
 mod own;
 mod rows;
+mod socket;
 
 use std::path::PathBuf;
 

@@ -20,6 +20,7 @@ fn a_bad_option_is_named() {
         ("observe=reg,lane", "observe: `lane` is not one of"),
         ("tininess=never", "tininess: `never` is not one of"),
         ("verbose", "`verbose` is not NAME=VALUE"),
+        ("test=run #1 observe=load", "`#1` is not NAME=VALUE"),
         ("test='a", "a quote is not closed"),
         ("trace=yes", "a trace needs a folder"),
         ("out=", "give a folder"),
@@ -31,9 +32,9 @@ fn a_bad_option_is_named() {
 #[test]
 fn options_may_be_typed_loosely() {
     let cosim =
-        Cosim::open(" OUT=None\tISA=C220\r\nMax-Errors=0x1_0 test='a b=c' Coverage=TRUE").unwrap();
+        Cosim::open(" OUT=None\tISA=C220\r\nMax-Errors=0x1_0 test='a #b=c' Coverage=TRUE").unwrap();
     let values = ["isa", "max_errors", "test", "coverage"].map(|name| cosim.get(name).unwrap());
-    assert_eq!(values, ["c220", "16", "a b=c", "yes"]);
+    assert_eq!(values, ["c220", "16", "a #b=c", "yes"]);
 }
 
 #[test]

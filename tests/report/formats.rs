@@ -37,6 +37,48 @@ fn junit_has_a_case_for_each_job_and_keeps_text_as_text() {
 }
 
 #[test]
+fn the_body_of_a_junit_failure_is_that_runs_own() {
+    let farm = Farm::new();
+    farm.fail("seed-1", 1, 3, "ADD", 5);
+    farm.fail("seed-2", 2, 7, "ADD", 5);
+    assert_eq!(farm.json("out --junit j.xml", 1)["buckets"].as_array().unwrap().len(), 1);
+    let xml = farm.read("j.xml");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let failures: Vec<_> =
+        document.descendants().filter(|node| node.has_tag_name("failure")).collect();
+    assert_eq!(failures.len(), 2);
+    for (failure, (folder, step)) in
+        failures.iter().zip([("seed-1", "step 3 "), ("seed-2", "step 7 ")])
+    {
+        let replay = format!("tilecosim replay out/{folder}/mismatches.jsonl");
+        assert_has(failure.text().unwrap(), &[step, &replay, "shortest of its bucket: out/seed-1"]);
+    }
+}
+
+#[test]
+fn replay_prints_a_message_as_text() {
+    let printed = farm().shell("tilecosim replay 'out/<b>&/mismatches.jsonl'").stdout;
+    assert_has(str::from_utf8(&printed).unwrap(), &[r"\u{1b}[2J"]);
+}
+
+#[test]
+fn a_regression_can_go_into_a_folder_whose_name_starts_with_a_dash() {
+    let farm = Farm::new();
+    farm.write("p.s", "C.BSTART\naddi zero, 1, ->a0\n");
+    // It stands in for a simulator, and leaves a result where the plusarg says.
+    let bench = "#!/bin/sh\nfor word; do case $word in +tilecosim_out=*) out=${word#*=} ;; esac; done\n\
+        tilecosim run p.s --trace t && tilecosim check t --out=\"$out\"\n";
+    farm.write("bench", bench);
+    let output = farm.shell(&format!(
+        "chmod +x bench && ln -s '{}/scripts' . && SEEDS=2 FIRST_SEED=1 JOBS=1 SLURM_TASKS=1 \
+         scripts/regress.sh -night tilecosim ./bench pto p.s",
+        env!("CARGO_MANIFEST_DIR")
+    ));
+    assert!(output.status.success(), "{output:?}");
+    assert_has(&farm.read("-night/report.xml"), &[r#"tests="2" failures="0" errors="0""#]);
+}
+
+#[test]
 fn the_page_shows_each_job_in_a_browser_and_keeps_text_as_text() {
     let farm = farm();
     farm.text("out --expect jobs.txt --html r.html", 1);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use tilecosim::base::text::printable;
 use tilecosim::settings::Settings;
 use tilecosim::{Error, Isa};
 
@@ -62,14 +63,14 @@ impl Target {
     }
 }
 
-/// Prints a value for people, or as one line of JSON.
+/// Prints a value for people, with nothing that a terminal would obey, or as one line of JSON.
 pub fn print<T>(out: &mut dyn std::io::Write, value: &T, json: bool) -> Result<(), Trouble>
 where
     T: std::fmt::Display + serde::Serialize,
 {
     match json {
         true => serde_json::to_writer(&mut *out, value).map_err(std::io::Error::from)?,
-        false => write!(out, "{value}")?,
+        false => out.write_all(printable(&value.to_string()).as_bytes())?,
     }
     Ok(writeln!(out)?)
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::cli::common::{Exit, Outcome, Target};
 use serde_json::json;
 use tilecosim::base::file::Lines;
-use tilecosim::num::{Dot, Question};
+use tilecosim::num::{DType, Dot, Question};
 use tilecosim::settings::Settings;
 use tilecosim::{Error, Isa, Result};
 
@@ -46,12 +46,15 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
         if let Some(option) = args.question.iter().find(|word| word.starts_with("--")) {
             return Err(Error::usage(format_args!("put {option} before the question")).into());
         }
-        writeln!(out, "{}", answer(args, &settings, &args.question.join(" "))?)?;
+        let question = args.question.join(" ");
+        writeln!(out, "{}", answer(args, &settings, &question)?)?;
+        note_decimal_look(&question);
         return Ok(Outcome::Passed);
     }
-    let mut lines = Lines::open(Path::new("-"))?;
+    let (mut lines, mut has_noted) = (Lines::open(Path::new("-"))?, false);
     while let Some(line) = lines.read()? {
         if !line.starts_with('#') {
+            has_noted = has_noted || note_decimal_look(line);
             let answer = answer(args, &settings, line).map_err(|error| error.at(lines.place()))?;
             writeln!(out, "{answer}")?;
         }
@@ -60,6 +63,33 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
         }
     }
     Ok(Outcome::Passed)
+}
+
+/// Prints a note if an operand is read as bits but looks like a decimal value: it is shorter than a
+/// bit pattern of its type, and has only digits and perhaps an exponent. Says whether it did.
+fn note_decimal_look(question: &str) -> bool {
+    let mut words = question.split_whitespace();
+    let (Some(operation), Some(Ok(dtype))) = (words.next(), words.next().map(str::parse::<DType>))
+    else {
+        return false;
+    };
+    // The words between the type and the first operand.
+    let controls = match operation {
+        _ if operation.eq_ignore_ascii_case("cvt") => 3,
+        _ if operation.eq_ignore_ascii_case("dot") => 1,
+        _ => 2,
+    };
+    // Below this, both readings are the same number.
+    let least = if dtype.is_float() { 1.0 } else { 10.0 };
+    let looks_decimal = |word: &&str| {
+        word.len() < dtype.bits().div_ceil(4) as usize
+            && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && !word.starts_with('0')
+            && word.parse::<f64>().is_ok_and(|value| value >= least)
+    };
+    let Some(word) = words.skip(controls).find(looks_decimal) else { return false };
+    eprintln!("tilecosim: note: {word} is read as the bits 0x{word}; for the value, write +{word}");
+    true
 }
 
 fn explain(settings: &Settings, line: &str) -> Result<Vec<(&'static str, String)>> {

@@ -93,7 +93,7 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
         (Err(Trouble::Input(error)), _) => {
-            eprintln!("tilecosim: {error}");
+            eprintln!("tilecosim: {}", tilecosim::base::text::printable(&error.to_string()));
             ExitCode::from(2)
         }
     }

@@ -73,7 +73,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
                 print(out, mismatch, args.json)?;
             }
             None if args.json => {}
-            None => writeln!(out, "AGREES under these settings; it was {}", stored.headline())?,
+            None => print(
+                out,
+                &format!("AGREES under these settings; it was {}", stored.headline()),
+                false,
+            )?,
         }
         if case.is_none() && !args.json {
             writeln!(out, "  as recorded: this failure holds no state to run again")?;

@@ -120,7 +120,7 @@ pub struct Reproducer {
 }
 
 impl Reproducer {
-    fn of(run: &Job) -> Self {
+    pub(super) fn of(run: &Job) -> Self {
         let mismatch = first_mismatch(&run.path).ok().flatten();
         let replays = mismatch.as_ref().is_some_and(|mismatch| mismatch.replay.is_some());
         let path = run.path.join(MISMATCH_FILE).display().to_string();

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use super::bucket::Reproducer;
 use super::{Job, Report, State, markup};
 
 impl Report {
@@ -25,11 +26,10 @@ impl Report {
         let Some(message) = &run.message else { return writeln!(out, "/>") };
         let (element, kind, body) = match run.bucket.map(|index| &self.buckets[index]) {
             Some(bucket) => {
-                let shortest = &bucket.shortest;
-                let command = shortest.command.as_deref().unwrap_or_default();
-                let (folder, mismatch) = (&shortest.folder, &shortest.mismatch);
+                let Reproducer { mismatch, command, .. } = Reproducer::of(run);
+                let (command, shortest) = (command.unwrap_or_default(), &bucket.shortest.folder);
                 let body =
-                    format!("{run}\nshortest of its bucket: {folder}\n{mismatch}\n{command}");
+                    format!("{run}\n{mismatch}\n{command}\nshortest of its bucket: {shortest}");
                 ("failure", bucket.title(), body)
             }
             None => ("error", run.state.to_string(), run.to_string()),
