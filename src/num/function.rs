@@ -27,15 +27,6 @@ impl Function {
         }
     }
 
-    /// The tile instruction whose settings hold when it is asked for with no program.
-    pub fn instruction(self) -> String {
-        match self {
-            Self::Op(op) if op.is_comparison() => "TCMP".into(),
-            Self::Dot => "TMATMUL".into(),
-            _ => format!("T{}", self.name().to_uppercase()),
-        }
-    }
-
     pub fn named(name: &str) -> Option<Self> {
         let others = [Self::Convert, Self::ExpDif, Self::Dot, Self::Sum];
         let mut all = Op::ALL.iter().map(|&op| Self::Op(op)).chain(others);

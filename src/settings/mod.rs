@@ -36,7 +36,25 @@ struct Place {
     index: usize,
 }
 
-/// Declares the groups of settings, and the targets that each applies to.
+/// A line of targets whose revisions leave the same points open, and so have the same settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lineage {
+    Pto,
+    Linx,
+    C220,
+}
+
+impl Lineage {
+    pub const fn of(isa: Isa) -> Self {
+        match isa {
+            Isa::Pto => Self::Pto,
+            Isa::Linx => Self::Linx,
+            Isa::C220 => Self::C220,
+        }
+    }
+}
+
+/// Declares the groups of settings, and the lineages that each applies to.
 macro_rules! groups {
     ($($field:ident: $type:ty => $targets:pat),+ $(,)?) => {
         /// A target and its settings.
@@ -55,7 +73,7 @@ macro_rules! groups {
 
             /// The groups that the target has, each after its number.
             fn groups(&self) -> impl Iterator<Item = (usize, &dyn Group)> {
-                [$(matches!(self.isa, $targets).then_some(&self.$field as &dyn Group)),+]
+                [$(matches!(Lineage::of(self.isa), $targets).then_some(&self.$field as &dyn Group)),+]
                     .into_iter()
                     .enumerate()
                     .filter_map(|(number, group)| Some((number, group?)))
@@ -80,23 +98,23 @@ macro_rules! groups {
 }
 
 groups! {
-    numeric: crate::num::Policy => Isa::Pto | Isa::Linx,
-    core: CoreChoices => Isa::Pto | Isa::Linx,
-    linx_core: LinxCoreChoices => Isa::Linx,
-    tiles: TileChoices => Isa::Pto | Isa::Linx,
-    pto_tiles: PtoTileChoices => Isa::Pto,
-    linx_tiles: LinxTileChoices => Isa::Linx,
-    products: ProductChoices => Isa::Pto | Isa::Linx,
-    adder: crate::num::Adder => Isa::Pto | Isa::Linx,
-    pto_products: PtoProductChoices => Isa::Pto,
-    linx_products: LinxProductChoices => Isa::Linx,
-    reduce: ReduceChoices => Isa::Pto | Isa::Linx,
-    rearrange: RearrangeChoices => Isa::Pto,
-    quantize: QuantizeChoices => Isa::Pto,
-    histogram: HistogramChoices => Isa::Linx,
-    c220: c220::Choices => Isa::C220,
-    tolerances: Tolerances => Isa::Pto | Isa::Linx | Isa::C220,
-    tables: Tables => Isa::Pto | Isa::Linx | Isa::C220,
+    numeric: crate::num::Policy => Lineage::Pto | Lineage::Linx,
+    core: CoreChoices => Lineage::Pto | Lineage::Linx,
+    linx_core: LinxCoreChoices => Lineage::Linx,
+    tiles: TileChoices => Lineage::Pto | Lineage::Linx,
+    pto_tiles: PtoTileChoices => Lineage::Pto,
+    linx_tiles: LinxTileChoices => Lineage::Linx,
+    products: ProductChoices => Lineage::Pto | Lineage::Linx,
+    adder: crate::num::Adder => Lineage::Pto | Lineage::Linx,
+    pto_products: PtoProductChoices => Lineage::Pto,
+    linx_products: LinxProductChoices => Lineage::Linx,
+    reduce: ReduceChoices => Lineage::Pto | Lineage::Linx,
+    rearrange: RearrangeChoices => Lineage::Pto,
+    quantize: QuantizeChoices => Lineage::Pto,
+    histogram: HistogramChoices => Lineage::Linx,
+    c220: c220::Choices => Lineage::C220,
+    tolerances: Tolerances => Lineage::Pto | Lineage::Linx | Lineage::C220,
+    tables: Tables => Lineage::Pto | Lineage::Linx | Lineage::C220,
 }
 
 impl Settings {
@@ -131,7 +149,7 @@ impl Settings {
         saturate: bool,
     ) -> Summation {
         let mut summation = self.summation(dtype, mode, saturate);
-        if self.isa == Isa::Linx {
+        if Lineage::of(self.isa) == Lineage::Linx {
             summation.env.policy.multiply_add = self.linx_products.matrix_multiply_add;
         }
         summation

@@ -8,6 +8,7 @@ use crate::num::{
     Addend, Adder, AlignedBits, MAX_TERMS, MultiplyAdd, Precision, ProductExponent, Rounding,
     SumOrder, Summation, TermCount, Tree,
 };
+use crate::settings::Lineage;
 
 /// One setting of a design. Those of [`Adder`] come first, in its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +43,7 @@ impl Dimension {
     pub fn name(self, isa: Isa) -> &'static str {
         match self {
             Self::Order => "sum_order",
-            Self::MultiplyAdd if isa == Isa::Linx => "matrix_multiply_add",
+            Self::MultiplyAdd if Lineage::of(isa) == Lineage::Linx => "matrix_multiply_add",
             Self::MultiplyAdd => "multiply_add",
             _ => Adder::DEFAULT.settings()[self as usize].name,
         }

@@ -178,7 +178,8 @@ impl Block<'_> {
 
     /// B.IOR's source `slot`, cut to the width of `dtype`.
     pub fn scalar(&self, slot: usize, dtype: DType) -> Bits {
-        let (Bits { value, unknown }, mask) = (self.scalars[slot], u64::MAX >> (64 - dtype.bits()));
+        let Bits { value, unknown } = self.scalars[slot];
+        let mask = u64::MAX >> (64 - dtype.bits());
         Bits { value: value & mask, unknown: unknown & mask }
     }
 

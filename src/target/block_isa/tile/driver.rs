@@ -128,7 +128,8 @@ impl Unit {
             return Ok(());
         }
         let by_pe = runs.into_iter().map(|run| {
-            let (pe, mut own) = (run.role.pe, Effects::default());
+            let pe = run.role.pe;
+            let mut own = Effects::default();
             describe(header, &context, run, &mut own);
             (pe, own)
         });

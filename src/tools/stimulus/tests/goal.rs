@@ -15,7 +15,7 @@ use tilecosim::num::{DType, Rounding};
 use tilecosim::settings::Settings;
 use tilecosim::target::Runner;
 
-use super::{limits, unproved_program};
+use super::{limits, program, unproved_program};
 use crate::stimulus::{Limits, Request, cases};
 
 fn settings(isa: Isa, assignments: &str) -> Settings {
@@ -74,16 +74,15 @@ fn other_controls(isa: Isa, case: &Case, source: &str) -> Vec<String> {
     edited.chain([source.replace("B.FPATR 0, 0,", "B.FPATR 0, 1,")]).collect()
 }
 
-/// Starts from one case of each operation with float sources and one with integers, `rounds` times.
-fn the_model_accepts_only_listed_cases(isa: Isa, assignments: &str, rounds: u64) {
-    let settings = settings(isa, assignments);
-    let all = cases(&settings, &Limits::default()).unwrap();
-    let goal: BTreeSet<_> = all.iter().collect();
+/// What the model accepts among the blocks near `listed`. In each round, the search starts from one
+/// case of each operation with float sources and from one with integers.
+fn accepted_near(settings: &Settings, listed: &[Case], rounds: u64) -> BTreeSet<Case> {
+    let goal: BTreeSet<_> = listed.iter().collect();
     // Most cases are conversions, which feed no other case and would only slow the writer.
-    let feeders: Vec<_> = all.iter().filter(|case| case.operation != "TCVT").cloned().collect();
+    let feeders: Vec<_> = listed.iter().filter(|case| case.operation != "TCVT").cloned().collect();
     let mut random = Random(1);
     let mut ran = BTreeSet::new();
-    for of_operation in all.chunk_by(|a, b| a.operation == b.operation) {
+    for of_operation in listed.chunk_by(|a, b| a.operation == b.operation) {
         for is_float in (0..2 * rounds).map(|turn| turn % 2 == 0) {
             let alike = of_operation.iter().filter(|case| case.types().0.is_float() == is_float);
             let alike: Vec<_> = alike.collect();
@@ -99,18 +98,26 @@ fn the_model_accepts_only_listed_cases(isa: Isa, assignments: &str, rounds: u64)
             };
             let write = |case: &Case| {
                 let program =
-                    unproved_program(&settings, &request, &feeders, std::slice::from_ref(case));
+                    unproved_program(settings, &request, &feeders, std::slice::from_ref(case));
                 program.ok().map(|program| program.text())
             };
-            let mut sources = other_controls(isa, case, &write(case).unwrap());
+            let mut sources = other_controls(settings.isa, case, &write(case).unwrap());
             let unlisted =
                 other_types_and_layouts(case).into_iter().filter(|it| !goal.contains(it));
             // The writer is made for listed cases, and may panic where it has no operands to give.
             let attempt = |case| catch_unwind(AssertUnwindSafe(|| write(&case))).ok().flatten();
             sources.extend(unlisted.filter_map(attempt));
-            ran.extend(sources.iter().flat_map(|source| accepted(&settings, source)));
+            ran.extend(sources.iter().flat_map(|source| accepted(settings, source)));
         }
     }
+    ran
+}
+
+fn the_model_accepts_only_listed_cases(isa: Isa, assignments: &str, rounds: u64) {
+    let settings = settings(isa, assignments);
+    let all = cases(&settings, &Limits::default()).unwrap();
+    let goal: BTreeSet<_> = all.iter().collect();
+    let ran = accepted_near(&settings, &all, rounds);
     let unlisted: Vec<_> =
         ran.iter().filter(|it| !goal.contains(it)).map(Case::to_string).collect();
     assert_eq!(unlisted, [""; 0], "{isa} {assignments}");
@@ -148,9 +155,32 @@ fn no_setting_lets_a_case_past_the_goal() {
 }
 
 #[test]
-fn the_goal_follows_the_settings() {
+fn the_search_finds_a_mode_a_layout_or_a_type_that_a_goal_lacks() {
+    for (isa, assignments, flags, lacking) in [
+        (
+            Isa::Linx,
+            "product_controls=yes",
+            "--ops TMATMUL:FP16 --roundings RNE",
+            "TMATMUL FP16 to FP32 RTZ",
+        ),
+        (Isa::Pto, "", "--ops TMOV.L2S.INSERT:S8 --layouts NORM", "TMOV.L2S.INSERT S8 ND2NZ"),
+        (Isa::Pto, "", "--ops TADD:FP16", "TADD BF16 RNE"),
+    ] {
+        let settings = settings(isa, assignments);
+        let ran = accepted_near(&settings, &cases(&settings, &limits(flags)).unwrap(), 1);
+        assert!(ran.iter().any(|case| case.to_string() == lacking), "{lacking}");
+    }
+}
+
+#[test]
+fn the_goal_and_the_programs_follow_the_settings() {
     let listed = |isa, assignments, flags| {
-        let cases = cases(&settings(isa, assignments), &limits(flags)).unwrap();
+        let settings = settings(isa, assignments);
+        let cases = cases(&settings, &limits(flags)).unwrap();
+        let request =
+            Request { limits: limits(flags), count: cases.len() as u64, ..Request::default() };
+        let ran = accepted(&settings, &program(&settings, &request));
+        assert!(cases.iter().all(|case| ran.contains(case)), "{flags}: {ran:?}");
         cases.iter().map(Case::to_string).collect::<Vec<_>>().join(", ")
     };
     let product = "--ops TMATMUL:FP16 --roundings RNE,RTZ";
@@ -159,6 +189,14 @@ fn the_goal_follows_the_settings() {
         listed(Isa::Linx, "product_controls=yes", product),
         "TMATMUL FP16 to FP32 RNE, TMATMUL FP16 to FP32 RNE sat, \
          TMATMUL FP16 to FP32 RTZ, TMATMUL FP16 to FP32 RTZ sat"
+    );
+    assert_eq!(
+        listed(
+            Isa::Linx,
+            "implicit_saturation@cvt:FP32:S8=all",
+            "--ops TCVT:FP32:S8+S16 --roundings RTZ"
+        ),
+        "TCVT FP32 to S16 RTZ, TCVT FP32 to S16 RTZ sat, TCVT FP32 to S8 RTZ sat"
     );
     assert_eq!(
         listed(Isa::Linx, "stray_attributes=apply", "--ops TADD:FP16+S8 --roundings RUP"),

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{Catalogue, Entry, Family, Request};
-use crate::num::{Function, Op};
+use super::{Catalogue, Entry, FAMILIES, Family, Request};
+use crate::num::{DType, Function, Op};
 use crate::settings::{Settings, Subject};
 use crate::target::block_isa::tile::map::{Lane, Map};
 use crate::target::block_isa::tile::product::{Matrix, accumulator};
@@ -24,6 +24,19 @@ impl Family {
     }
 }
 
+impl Function {
+    /// The tile instruction whose settings hold when it is asked for with no program. That is the
+    /// first in the catalogue that computes it.
+    pub fn instruction(self) -> String {
+        let computes = |entry: &&Entry| match (entry.family, self) {
+            (Family::Map(Map::Compare(_)), Self::Op(op)) => op.is_comparison(),
+            (family, _) => family.function(&Request::new(DType::Fp32)) == Some(self),
+        };
+        let entry = FAMILIES.into_iter().flatten().find(computes);
+        entry.expect("each function has an instruction").name.into()
+    }
+}
+
 impl<'a> Catalogue<'a> {
     /// The settings in force for `request`.
     pub fn settings_for(self, entry: &Entry, request: &Request) -> Cow<'a, Settings> {
@@ -38,5 +51,19 @@ impl<'a> Catalogue<'a> {
         };
         let types = Some((request.dtype, result));
         self.settings.limited_to(&Subject { function, types, instruction: entry.name })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_function_has_its_plainest_instruction() {
+        let others = [Function::Convert, Function::Dot, Function::Sum, Function::ExpDif];
+        let functions = Op::ALL.iter().map(|&op| Function::Op(op)).chain(others);
+        let expected = "TADD TSUB TMUL TDIV TSQRT TFMA TMIN TMAX TCMP TCMP TCMP TCMP TCMP TCMP \
+                        TEXP TLOG TRECIP TRSQRT TCVT TMATMUL TROWSUM TROWEXPANDEXPDIF";
+        assert_eq!(functions.map(Function::instruction).collect::<Vec<_>>().join(" "), expected);
     }
 }

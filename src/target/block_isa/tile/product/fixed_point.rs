@@ -160,7 +160,8 @@ impl<'a> FixedPointStage<'a> {
         let outputs =
             widths.into_iter().flatten().zip(self.destinations().into_iter().zip(0..).skip(1));
         let outputs = outputs.map(|(width, (role, index))| {
-            let (cols, capacity) = (n.div_ceil(width), block.destinations[index].capacity);
+            let cols = n.div_ceil(width);
+            let capacity = block.destinations[index].capacity;
             let region = Region { valid_rows: m, valid_cols: cols, cols };
             match block.fit(capacity, from, region, Layout::RowMajor) {
                 Ok(shape) => Ok(Output { width, shape, capacity }),

@@ -43,7 +43,8 @@ fn operand<'a>(
     (rows, cols): (u32, u32),
 ) -> Result<View<'a>, Stop> {
     let Source { name, tile, .. } = &block.sources[index];
-    let (made, capacity) = (tile.shape, tile.bytes.len());
+    let made = tile.shape;
+    let capacity = tile.bytes.len();
     let least = Shape::holding(dtype, storage.linx(dtype), rows, cols);
     // A load may move data under another type, such as 4-bit pairs as bytes; scales must match.
     let made_as = if dtype == E8M0 { dtype } else { made.dtype };

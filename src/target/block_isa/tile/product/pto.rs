@@ -35,7 +35,8 @@ impl<'a> Operands<'a> {
     pub fn local(&mut self, wanted: Wanted, layouts: &[Storage]) -> Result<View<'a>, Stop> {
         let Source { name, tile, complete, .. } = &self.block.sources[self.local];
         self.local += 1;
-        let (Wanted { role, dtype, rows, cols }, shape) = (wanted, tile.shape);
+        let Wanted { role, dtype, rows, cols } = wanted;
+        let shape = tile.shape;
         let found = if !complete {
             "holds only some PEs' quarters of its tile".into()
         } else if shape.predicate {
@@ -141,8 +142,10 @@ fn shared_sides(block: &Block, signature: &Signature) -> Result<[bool; 2], Stop>
 /// The rules that tie C to D. The first compares encodings, not tiles
 /// (`BundleMatrixAccumulatorDestinationIndicesDistinct`).
 fn check_accumulator(block: &Block, converted: bool) -> Result<(), Stop> {
-    let (Source { name, tile, .. }, destination) = (&block.sources[0], block.destinations[0]);
-    let (hand, code) = (destination.hand, destination.hand as usize);
+    let Source { name, tile, .. } = &block.sources[0];
+    let destination = block.destinations[0];
+    let hand = destination.hand;
+    let code = destination.hand as usize;
     if ["t#1", "t#2", "t#3", "t#4"].get(code) == Some(name) {
         return Err(illegal(format_args!(
             "C ({name}) and D (->{hand}) are both encoded as {code}, and the codes must differ"
@@ -236,7 +239,8 @@ pub fn product(block: &Block, variant: Variant) -> Result<Outcome, Stop> {
     let shape = Shape::cube(storage, block.resolved.to, m, n, capacity)
         .map_err(|rule| FaultKind::TileAllocation.because(format_args!("D: {rule}")))?;
 
-    let (start, bias) = (start.map(|view| view.packed()), bias.map(|view| view.packed()));
+    let start = start.map(|view| view.packed());
+    let bias = bias.map(|view| view.packed());
     let product = Product { signature, accumulator, left: a, right: b, start, bias };
     let Totals { elements, mut flags, sums } = product.compute(block, !fields.keeps_sums());
     let maxima = plan.maxima(&elements, &mut flags);

@@ -54,7 +54,8 @@ impl Quantizer {
 
     /// Converts a matrix of sums.
     pub fn apply(&self, sums: &Packed, flags: &mut Bits) -> Packed<'static> {
-        let (mut raised, mut possible) = (Flags::empty(), Flags::empty());
+        let mut raised = Flags::empty();
+        let mut possible = Flags::empty();
         let results = sums.iter().zip(self.columns.iter().cycle()).map(|(sum, column)| {
             if sum.unknown == 0 {
                 return self.convert(sum.value, column).raise(&mut raised).into();

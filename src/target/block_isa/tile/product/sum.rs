@@ -165,7 +165,8 @@ impl Product<'_> {
 
     /// The results. `converted` says that a conversion of them follows.
     pub fn compute(&self, block: &Block, converted: bool) -> Totals {
-        let (choices, [m, n, _]) = (&block.settings.products, self.dims());
+        let choices = &block.settings.products;
+        let [m, n, _] = self.dims();
         let summation = &summation(block, self.accumulator, converted);
         let mut sums = None;
         let (bytes, flags) = self.in_kernel(choices, summation).unwrap_or_else(|| {
@@ -211,7 +212,8 @@ impl Product<'_> {
         choices: &ProductChoices,
         summation: &Summation,
     ) -> Option<(Vec<u8>, Flags)> {
-        let (Summation { adder, order, dtype, env }, dims @ [m, n, _]) = (*summation, self.dims());
+        let Summation { adder, order, dtype, env } = *summation;
+        let dims @ [m, n, _] = self.dims();
         if dtype == Fp32 && !(adder.adds_one_by_one() && order == SumOrder::Ascending) {
             return None;
         }
@@ -235,7 +237,8 @@ impl Product<'_> {
 
     /// Adds integer products to `sums` in any order, clamping after each addition.
     fn add_clamping(&self, summation: &Summation, a: &[u8], b: &[u8], sums: &mut [u8]) {
-        let (Summation { order, dtype, env, .. }, [_, n, k]) = (*summation, self.dims());
+        let Summation { order, dtype, env, .. } = *summation;
+        let [_, n, k] = self.dims();
         let read = |bits| env.reads(dtype).integer(bits);
         let [a, b] = [a, b].map(|side| words(side).map(read).collect::<Vec<_>>());
         let clamp = |value: i128| {

@@ -51,7 +51,8 @@ impl Combiner {
 
     /// The outcome of a block whose one result is `tile`.
     pub fn outcome(self, tile: std::sync::Arc<Tile>) -> Outcome {
-        let (float, arithmetic) = (self.dtype.is_float(), matches!(self.op, Op::Add | Op::Mul));
+        let float = self.dtype.is_float();
+        let arithmetic = matches!(self.op, Op::Add | Op::Mul);
         let possible = match (float, arithmetic) {
             (true, true) => Flags::NV | Flags::OVERFLOW | Flags::UNDERFLOW,
             (true, false) => Flags::NV,
