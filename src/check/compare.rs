@@ -100,6 +100,14 @@ pub fn compare(
     rules: &Rules,
     counts: &mut Counts,
 ) -> Comparison {
+    let trimmed;
+    let expected = match rules.observed.partial() {
+        partial if partial == const { Observed::of(&[]) } => expected,
+        partial => {
+            trimmed = reported_part(expected, actual, partial, counts);
+            &trimmed
+        }
+    };
     let allowance = rules.bounds.allowance(expected);
     let found = Comparison::default();
     let mut comparer = Comparer { expected, actual, rules, allowance, counts, found };
@@ -118,6 +126,37 @@ pub fn compare(
         comparer.found.bounds = allowance.uses();
     }
     comparer.found
+}
+
+/// `whole`, less the registers, loads or stores that `reported` does not have, of those `kinds`.
+/// What is left out is counted as not observed.
+#[cold]
+pub fn reported_part(
+    whole: &Effects,
+    reported: &Effects,
+    kinds: Observed,
+    counts: &mut Counts,
+) -> Effects {
+    let mut part = whole.clone();
+    if kinds.has(Effect::Reg) {
+        part.regs.retain(|write| reported.regs.iter().any(|it| it.reg == write.reg));
+        counts[Effect::Reg].not_observed += (whole.regs.len() - part.regs.len()) as u64;
+    }
+    let data = [
+        (Effect::Load, &mut part.loads, &reported.loads),
+        (Effect::Store, &mut part.stores, &reported.stores),
+    ];
+    for (effect, kept, reported) in data.into_iter().filter(|(effect, ..)| kinds.has(*effect)) {
+        let is_reported = |byte: &ByteRun| {
+            reported.runs().any(|run| byte.at.wrapping_sub(run.at) < run.bytes.len() as u64)
+        };
+        let all = std::mem::take(kept);
+        for byte in all.runs().flat_map(|run| run.chunks(1)).filter(is_reported) {
+            kept.push(byte.at, byte.bytes, byte.unknown);
+        }
+        counts[effect].not_observed += (all.len() - kept.len()) as u64;
+    }
+    part
 }
 
 /// Both sides of the loads, the stores, or destination tile number `output`.

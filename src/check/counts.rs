@@ -18,7 +18,12 @@ crate::choice! {
 
 /// The kinds of effect that a DUT must report. Whatever it does report is compared in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Observed(u16);
+pub struct Observed {
+    required: u16,
+    /// The kinds of data of which it may report some bytes and not others. Of any other kind, one
+    /// byte makes all of them required.
+    partial: u16,
+}
 
 impl Observed {
     /// Everything that changes architectural state.
@@ -27,21 +32,34 @@ impl Observed {
 
     pub const fn of(effects: &[Effect]) -> Self {
         match effects {
-            [] => Self(0),
-            [first, rest @ ..] => Self(1 << *first as u16 | Self::of(rest).0),
+            [] => Self { required: 0, partial: 0 },
+            [first, rest @ ..] => Self::of(rest).with(*first, true),
         }
     }
 
     #[inline]
     pub fn has(self, effect: Effect) -> bool {
-        self.0 >> effect as u16 & 1 == 1
+        self.required >> effect as u16 & 1 == 1
     }
 
     /// The same, with one kind put in or left out.
     #[inline]
     #[must_use]
-    pub fn with(self, effect: Effect, observed: bool) -> Self {
-        Self(self.0 & !(1 << effect as u16) | u16::from(observed) << effect as u16)
+    pub const fn with(self, effect: Effect, observed: bool) -> Self {
+        let others = self.required & !(1 << effect as u16);
+        Self { required: others | (observed as u16) << effect as u16, ..self }
+    }
+
+    /// The same, where only the reported part of one kind is compared, and the rest is not observed.
+    #[must_use]
+    pub fn with_part_of(self, effect: Effect) -> Self {
+        Self { partial: self.partial | 1 << effect as u16, ..self.with(effect, false) }
+    }
+
+    /// The kinds of which a part is enough.
+    #[inline]
+    pub fn partial(self) -> Self {
+        Self { required: self.partial, partial: 0 }
     }
 }
 

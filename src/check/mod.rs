@@ -14,7 +14,9 @@ mod waiver;
 mod window;
 mod worst_sum;
 
-pub use compare::{Comparison, Detail, Difference, Rules, compare, image, pair_regs};
+pub use compare::{
+    Comparison, Detail, Difference, Rules, compare, image, pair_regs, reported_part,
+};
 pub use counts::{Counts, Effect, Observed, Tally};
 pub use describe::describe;
 pub use image::{Cell, Image, State};

@@ -7,6 +7,7 @@ mod dialects;
 mod encodings;
 #[path = "../common/page.rs"]
 mod fenced;
+mod gaps;
 mod manual;
 mod mutation;
 mod options;

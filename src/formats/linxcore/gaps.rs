@@ -86,7 +86,7 @@ pub struct Gaps {
 }
 
 impl Gaps {
-    /// `shows`, less each kind of effect of which `logged` lacks only what it may, out of `whole`.
+    /// `shows`, where a part is enough of each kind of effect of which `logged` lacks only what it may, out of `whole`.
     pub fn narrow(self, shows: Observed, logged: &Effects, whole: &Effects) -> Observed {
         let hidden = [
             (Effect::Reg, self.hides_registers(logged, whole)),
@@ -94,7 +94,7 @@ impl Gaps {
             (Effect::Store, self.hides_bytes(&logged.stores, &whole.stores)),
         ];
         let hidden = hidden.into_iter().filter(|(_, is_hidden)| *is_hidden);
-        hidden.fold(shows, |shows, (effect, _)| shows.with(effect, false))
+        hidden.fold(shows, |shows, (effect, _)| shows.with_part_of(effect))
     }
 
     fn hides_registers(self, logged: &Effects, whole: &Effects) -> bool {
@@ -123,21 +123,5 @@ impl Gaps {
             }
             None => false,
         }
-    }
-}
-
-/// Removes from `whole` each register or byte of one kind of effect that `logged` does not have.
-pub fn keep_logged(whole: &mut Effects, logged: &Effects, effect: Effect) {
-    let (spans, logged_spans) = match effect {
-        Effect::Reg => return whole.regs.retain(|write| writes(logged, write.reg)),
-        Effect::Load => (&mut whole.loads, &logged.loads),
-        Effect::Store => (&mut whole.stores, &logged.stores),
-        _ => return,
-    };
-    let is_logged =
-        |at: u64| logged_spans.runs().any(|it| at.wrapping_sub(it.at) < it.bytes.len() as u64);
-    let all = std::mem::take(spans);
-    for byte in all.runs().flat_map(|run| run.chunks(1)).filter(|byte| is_logged(byte.at)) {
-        spans.push(byte.at, byte.bytes, byte.unknown);
     }
 }

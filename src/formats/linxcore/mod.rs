@@ -8,6 +8,6 @@ mod reader;
 mod socket;
 
 pub use commit::{Commit, Value, only_pushes};
-pub use gaps::{Gaps, keep_logged};
+pub use gaps::Gaps;
 pub use parse::Parser;
 pub use reader::{Dialect, Reader, Retirement, Source};

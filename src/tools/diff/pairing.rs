@@ -7,7 +7,7 @@ use tilecosim::Isa;
 use tilecosim::check::{self, Counts, Difference, Effect, Observed, Rules};
 use tilecosim::data::record::{Effects, Instruction};
 use tilecosim::formats::linxcore::keys::{self, Key, KeySet, indices};
-use tilecosim::formats::linxcore::{Commit, Value, keep_logged};
+use tilecosim::formats::linxcore::{Commit, Value};
 
 /// How the rows of the two traces are set against each other.
 pub struct Pairing {
@@ -89,10 +89,11 @@ impl Pairing {
             if amount > 0 && row::amount(&expected.effects, effect) == 0 {
                 counts[effect].not_observed += amount;
                 row::remove(given.to_mut(), effect);
-            } else if expected.shows.has(effect) {
-                keep_logged(given.to_mut(), &expected.effects, effect);
-                counts[effect].not_observed += amount - row::amount(&given, effect);
             }
+        }
+        let partial = expected_shows.partial();
+        if partial != Observed::of(&[]) {
+            given = Cow::Owned(check::reported_part(&given, &expected.effects, partial, counts));
         }
         // A result that both traces lack is no difference, but it has not been checked either.
         if let Some(modelled) = &expected.modelled {
