@@ -7,23 +7,25 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST_GLIBC := 2.17
 DIST_ARCH := $(shell uname -m)
 DIST_TARGET := $(DIST_ARCH)-unknown-linux-gnu
+DIST_OUT := $(or $(CARGO_TARGET_DIR),target)/$(DIST_TARGET)/release
 DIST_NAME := tilecosim-$(VERSION)-$(DIST_ARCH)-linux
 DIST_TOOLS := PATH=$(call quoted,$(CURDIR)/.tools/dist/bin):"$$PATH"
 
 # Only some shells expand the tilde of PREFIX=~/tools.
 INSTALL_TO = $(DESTDIR)$(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(subst :~,$(HOME),:$(PREFIX)),$(PREFIX))
 
-.PHONY: install dist test-install
+.PHONY: install dist dist-build test-install
 
 install: $(LIBRARY) $(CLI)
 	$(SUDO) scripts/install.sh $(call quoted,$(INSTALL_TO)) $(VERSION) $(CLI) $(LIBRARY)
 
 # Zig supplies the old glibc to link with, and compiles the C of zstd against its headers.
-dist:
+dist-build:
 	@scripts/need.sh cargo c++ python3 dist-tools
 	$(DIST_TOOLS) $(CARGO) zigbuild --locked --release --target $(DIST_TARGET).$(DIST_GLIBC)
-	scripts/dist.sh $(or $(CARGO_TARGET_DIR),target)/$(DIST_TARGET)/release $(VERSION) \
-	  $(OUT)/$(DIST_NAME).tar.gz
+
+dist: dist-build
+	scripts/dist.sh $(DIST_OUT) $(VERSION) $(OUT)/$(DIST_NAME).tar.gz
 
 # They share one build folder and the machine's cores, so they take turns.
 test-install: dist simulator-tools

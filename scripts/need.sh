@@ -61,6 +61,7 @@ for tool; do
       ;;
     python-tools) python_packages .tools/python scripts/requirements.txt ;;
     dist-tools) python_packages .tools/dist scripts/dist-requirements.txt ;;
+    wheel-tools) python_packages .tools/wheel scripts/wheel-requirements.txt ;;
     uvm-source)
       [ -f .tools/uvm/src/uvm_pkg.sv ] && continue
       mkdir -p .tools/uvm

@@ -39,7 +39,7 @@ module tiny_core (
   assign writes_tile = word == 32'h1 && (loading || converting);
 
   always_comb begin
-    tile_result = load_data;
+    tile_result = converting ? 'x : load_data;  // half of a converted row is padding
     if (converting) begin
       for (int lane = 0; lane < 16; lane++) tile_result[16*lane+:16] = to_bf16(tile[32*lane+:32]);
     end
