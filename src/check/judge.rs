@@ -7,6 +7,7 @@ use super::{
 };
 use crate::Isa;
 use crate::data::record::{Effects, Operation};
+use crate::target::ending;
 
 /// The most distinct warnings about single instructions that a result lists.
 const MAX_WARNINGS: usize = 16;
@@ -119,6 +120,9 @@ impl Judge {
     #[inline]
     pub fn weigh(&mut self, pc: u64, expected: &Effects, actual: &Effects) {
         self.has_received_data |= !(actual.tiles.is_empty() && actual.stores.is_empty());
+        if ending::stores_failure(actual) {
+            self.warn(format!("pc {pc:#x}: the program told the test finisher that it failed"));
+        }
         if self.has_compared_flags || actual.flags.is_none() && !expected.status_changed {
             return;
         }

@@ -13,6 +13,8 @@ use crate::{Error, Isa, Result};
 
 const FORMAT: &str = "tilecosim-waivers";
 const NEWEST_VERSION: u32 = 2;
+/// Every step is tried against every waiver.
+const MAX_WAIVERS: usize = 1 << 16;
 
 /// One waiver as the user wrote it. It covers the differences that fit all of its selectors.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -173,6 +175,9 @@ pub struct Waivers(Vec<Rule>);
 
 impl Waivers {
     pub fn new(waivers: Vec<Waiver>, isa: Isa) -> Result<Self> {
+        if waivers.len() > MAX_WAIVERS {
+            return Err(Error::limit(format_args!("there are more than {MAX_WAIVERS} waivers")));
+        }
         let rules = waivers.into_iter().zip(1..).map(|(waiver, number): (_, u32)| {
             Rule::new(waiver, isa).map_err(|error| error.at(format_args!("waiver {number}")))
         });

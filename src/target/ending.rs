@@ -1,7 +1,7 @@
 //! How a program says that it is over, and whether it passed. `run` and `check` share these rules.
 
 use crate::data::record::{Effects, Reg};
-use crate::program::Program;
+use crate::program::{Program, Segment};
 use crate::target::Machine;
 
 /// `acrc 1`, the system call. Its number is in x1, and its argument in a0.
@@ -16,6 +16,7 @@ const EXIT_REGISTER: u64 = 0x1000_0004;
 /// The test finisher. Its low 16 bits say pass or fail, and the next 16 give a failure's status.
 const FINISHER: u64 = 0x1000_9000;
 const FINISHER_PASS: u64 = 0x5555;
+const FINISHER_FAIL: u16 = 0x3333;
 
 /// The exit status, if `word` is about to make the exit call.
 pub fn exit_by_call(machine: &dyn Machine, word: u64) -> Option<u64> {
@@ -31,8 +32,11 @@ pub fn exit_by_store(program: &Program, effects: &Effects) -> Option<u64> {
     if ![EXIT_REGISTER, FINISHER].contains(&store.at) || effects.stores.len() > 8 {
         return None;
     }
-    let mut segments = program.segments.iter();
-    if segments.any(|segment| store.at.wrapping_sub(segment.at) < segment.bytes.len() as u64) {
+    let holds = |segment: &Segment| {
+        store.at.wrapping_sub(segment.at) < segment.bytes.len() as u64
+            || segment.zero_range().contains(&store.at)
+    };
+    if program.segments.iter().any(holds) {
         return None;
     }
     let value = store.bytes.iter().take(4).rfold(0, |value, &byte| value << 8 | u64::from(byte));
@@ -41,4 +45,11 @@ pub fn exit_by_store(program: &Program, effects: &Effects) -> Option<u64> {
         _ if value & 0xffff == FINISHER_PASS => 0,
         _ => (value >> 16).max(1),
     })
+}
+
+/// Whether `effects` tell the test finisher that the program's own checks failed.
+#[inline]
+pub fn stores_failure(effects: &Effects) -> bool {
+    let store = effects.stores.runs().next().filter(|store| store.at == FINISHER);
+    store.is_some_and(|store| store.bytes.starts_with(&FINISHER_FAIL.to_le_bytes()))
 }

@@ -195,3 +195,16 @@ fn a_negative_tolerance_is_refused() {
     let error = Cosim::open("out=none ulp_exp=-1").err().unwrap().to_string();
     assert!(error.contains("ulp_exp"), "{error}");
 }
+
+#[test]
+fn a_program_that_reports_its_own_failure_is_a_warning() {
+    for (value, warnings) in [(0x5555_u32, 0), (0x3333, 1)] {
+        let mut bench = Bench::new("", "swi a0, [a1, 0]");
+        bench.write_reg("a0", value.into()).unwrap();
+        bench.write_reg("a1", 0x1000_9000).unwrap();
+        assert_eq!(bench.issue(1), Status::Ok);
+        bench.data(1, Channel::Store, 0x1000_9000, &value.to_le_bytes());
+        ok(bench.complete(1));
+        assert_eq!(bench.end().result["warnings"].as_array().unwrap().len(), warnings);
+    }
+}
