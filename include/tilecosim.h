@@ -254,6 +254,84 @@ int tilecosim_complete(int handle, unsigned long long tag);
 // Closes a squashed tag. If it was stepped, every younger step is squashed with it.
 int tilecosim_cancel(int handle, unsigned long long tag);
 
+// Makes the calls that follow be about one PE; at first it is PE 0. With the setting `streams`,
+// that holds for every call about a tag, a register or a tile. With `pes`, it holds for a tile
+// block's results. The choice belongs to the instance, not to the calling thread.
+int tilecosim_select_pe(int handle, unsigned int pe);
+
+// Reports that another master writes memory now: byte i of 64 goes to `address + i` if bit i of
+// `strobe` is set. `unknown` marks don't-care bits. A load may see any value that each byte held
+// while the load was in flight. This needs the setting `other_masters`.
+int tilecosim_outside_write(int handle,
+                            unsigned long long address,
+                            unsigned long long strobe,
+                            const uint32_t *data,
+                            const uint32_t *unknown);
+
+// Reports that an instruction begins to execute, before or after its step. Without this call it is
+// in flight from its first result or its step, whichever comes first.
+int tilecosim_issue(int handle, unsigned long long tag);
+
+// Discards what a tag has delivered so far, because the DUT executes its instruction again.
+int tilecosim_replay(int handle, unsigned long long tag);
+
+// Declares the words of `length` bytes for which `(word & mask) == bits` as the bench's own, be they
+// standard instructions or not. Each step of one needs an answer before its tag is complete: calls
+// of tilecosim_expect_reg, _value and _bulk, or one of tilecosim_adopt.
+int tilecosim_declare_word(int handle,
+                           unsigned long long bits,
+                           unsigned long long mask,
+                           const char *name,
+                           unsigned int length);
+
+// Declares the tile operation with this code in `unit`, which is "tepl", "tlsu" or "cube", as the
+// bench's own. `like` is "", or names the standard operation whose operands and result shapes it
+// has. The answer goes to the tag of the block's BSTART.
+int tilecosim_declare_tile_operation(int handle,
+                                     const char *unit,
+                                     unsigned int code,
+                                     const char *name,
+                                     const char *like);
+
+// Gives a register write that an instruction of the bench's own must make. Here and in the next two
+// calls, `unknown` marks don't-care bits.
+int tilecosim_expect_reg(int handle,
+                         unsigned long long tag,
+                         unsigned int number,
+                         unsigned long long value,
+                         unsigned long long unknown);
+
+// Gives one field, such as TILECOSIM_FLAGS. For an instruction with no result, give its next pc.
+int tilecosim_expect_value(int handle,
+                           unsigned long long tag,
+                           int field,
+                           unsigned long long value,
+                           unsigned long long unknown);
+
+// Gives `length` consecutive bytes, at most 512, placed as by tilecosim_compare_bulk.
+int tilecosim_expect_bulk(int handle,
+                          unsigned long long tag,
+                          int channel,
+                          unsigned int index,
+                          unsigned long long address,
+                          unsigned int length,
+                          const uint32_t *data,
+                          const uint32_t *unknown);
+
+// Makes the model take the results of an instruction of the bench's own from the DUT. They are never
+// counted as compared.
+int tilecosim_adopt(int handle,
+                    unsigned long long tag);
+
+// If `tag` is one of the bench's own instructions and lacks an answer, gives the tag, the name and
+// the word of the oldest that does, and otherwise answers TILECOSIM_ABSENT. The backdoor reads the
+// operands of that oldest one. The name lives until this thread is given another string.
+int tilecosim_unanswered(int handle,
+                         unsigned long long tag,
+                         unsigned long long *oldest,
+                         const char **name,
+                         unsigned long long *word);
+
 // One expected field of an open tag, and its don't-care bits.
 int tilecosim_predict(int handle,
                       unsigned long long tag,

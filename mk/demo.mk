@@ -1,4 +1,4 @@
-# make demo [ISA=c220] [BUG=NAME] [SEED=N] [PROGRAM=FILE] [PLUSARGS=...] [DEMO_OUT=DIR]
+# make demo [ISA=c220 | SAMPLE=pair] [BUG=NAME] [SEED=N] [PROGRAM=FILE] [PLUSARGS=...] [DEMO_OUT=DIR]
 #           [WAVES=CYCLE]
 
 ISA ?= pto
@@ -16,19 +16,22 @@ PTO_SV := $(SHIPPED_SV) $(PTO_SYSTEM_SV) verilator_tb/pto/tile_probe.sv verilato
 PTO_BARE_SV := $(PTO_SYSTEM_SV) verilator_tb/pto/tile_tb.sv
 C220_SV := $(SHIPPED_SV) $(COMMON_SV) $(call sources_in,verilator_tb/c220/rtl) \
   $(call sources_in,verilator_tb/c220)
+PAIR_SV := $(SHIPPED_SV) $(COMMON_SV) $(call sources_in,verilator_tb/pair/rtl) \
+  $(call sources_in,verilator_tb/pair)
 
 $(eval $(call bench,pto,tile_tb,$(PTO_SV)))
 $(eval $(call bench,pto-bare,tile_tb,$(PTO_BARE_SV),-DNO_TILECOSIM))
 $(eval $(call bench,c220,vector_tb,$(C220_SV)))
+$(eval $(call bench,pair,pair_tb,$(PAIR_SV)))
 
 .PHONY: demo
 
-ifeq ($(filter pto c220,$(SAMPLE)),)
+ifeq ($(filter pto c220 pair,$(SAMPLE)),)
 demo:
 	$(error there is no sample DUT for ISA=$(ISA): choose pto or c220)
 else
 demo: $(BUILD)/$(SAMPLE)/bench $(CLI)
-	@TILECOSIM=$(call quoted,$(CLI)) scripts/run-sample.sh $< $(SAMPLE) $(call quoted,$(PROGRAM)) \
+	@TILECOSIM=$(call quoted,$(CLI)) scripts/run-sample.sh $< $(SAMPLE:pair=pto) $(call quoted,$(PROGRAM)) \
 	  $(call quoted,$(DEMO_OUT)) $(call quoted,$(SEED)) +bug=$(call quoted,$(BUG)) \
 	  +tilecosim_trace=yes $(WAVE_PLUSARGS) $(PLUSARGS)
 endif

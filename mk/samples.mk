@@ -13,7 +13,7 @@ SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO) test --locked \
 LINT := $(VERILATOR) --lint-only -Wall --timing
 SLANG := .tools/python/bin/python scripts/elaborate.py --timescale 1ns/1ps
 # Any other file is a bench of its own: it needs only the shipped files and those beside it.
-OTHER_SV = $(filter-out tests/released/% $(PTO_SV) $(C220_SV) $(UVM_SV), \
+OTHER_SV = $(filter-out tests/released/% $(PTO_SV) $(C220_SV) $(PAIR_SV) $(UVM_SV), \
   $(shell find sv verilator_tb tests examples benches -name '*.sv'))
 
 # $(call lint,TOP,SOURCES)
@@ -29,7 +29,7 @@ endef
 test: test-samples
 lint: lint-sv
 
-test-samples: $(foreach name,pto pto-bare c220 monitor reset two-cores,$(BUILD)/$(name)/bench)
+test-samples: $(foreach name,pto pto-bare c220 pair monitor reset two-cores,$(BUILD)/$(name)/bench)
 	$(SAMPLE_TESTS) --skip uvm:: --skip waves::
 
 # It builds a bench of its own, so `make test` leaves it out.
@@ -41,6 +41,7 @@ lint-sv: simulator-tools
 	$(call lint,tile_tb,$(PTO_SV))
 	$(call lint,tile_tb,-DNO_TILECOSIM $(PTO_BARE_SV))
 	$(call lint,vector_tb,$(C220_SV))
+	$(call lint,pair_tb,$(PAIR_SV))
 	$(call lint,tiny_tb,$(SHIPPED_SV) $(wildcard tests/released/*.sv))
 	$(foreach file,$(OTHER_SV),$(call lint,$(basename $(notdir $(file))),$(SHIPPED_SV) \
 	  -y $(dir $(file)) $(file)))

@@ -25,10 +25,24 @@ module tilecosim_checker #(
   // verilator lint_off SYNCASYNCNET
   always @(posedge bus.clk) begin
     if (bus.rst_n === 1'b1) begin
-      foreach (bus.steps[i]) if (bus.steps[i].valid !== 1'b0) feed.put_step(bus.steps[i], bus.text[i]);
-      foreach (bus.values[i]) if (bus.values[i].valid !== 1'b0) feed.put_value(bus.values[i]);
-      foreach (bus.beats[i]) if (bus.beats[i].valid !== 1'b0) feed.put_beat(bus.beats[i]);
-      foreach (bus.closes[i]) if (bus.closes[i].valid !== 1'b0) feed.put_close(bus.closes[i]);
+      foreach (bus.issues[i]) if (bus.issues[i].valid) feed.put_issue(bus.issues[i]);
+      foreach (bus.replays[i]) if (bus.replays[i].valid) feed.put_replay(bus.replays[i]);
+      foreach (bus.outside_writes[i]) begin
+        if (bus.outside_writes[i].valid) feed.put_outside_write(bus.outside_writes[i]);
+      end
+      foreach (bus.interrupts[i]) if (bus.interrupts[i].valid) feed.put_interrupt(bus.interrupts[i]);
+      foreach (bus.steps[i]) begin
+        if (bus.steps[i].valid !== 1'b0) feed.put_step(bus.steps[i], bus.text[i], bus.step_pe[i]);
+      end
+      foreach (bus.values[i]) begin
+        if (bus.values[i].valid !== 1'b0) feed.put_value(bus.values[i], bus.value_pe[i]);
+      end
+      foreach (bus.beats[i]) begin
+        if (bus.beats[i].valid !== 1'b0) feed.put_beat(bus.beats[i], bus.beat_pe[i]);
+      end
+      foreach (bus.closes[i]) begin
+        if (bus.closes[i].valid !== 1'b0) feed.put_close(bus.closes[i], bus.close_pe[i]);
+      end
       if (done) feed.finish();
     end
     feed.tick(bus.rst_n);

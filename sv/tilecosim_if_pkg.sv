@@ -84,6 +84,46 @@ package tilecosim_if_pkg;
     return {valid, 1'b1, tag};
   endfunction
 
+  // The three types below have two states, so that a bench may leave their channels undriven.
+
+  // An instruction begins to execute, for the first time or again.
+  typedef struct packed {
+    bit        valid;
+    bit [31:0] pe;
+    bit [63:0] tag;
+  } tilecosim_start_t;
+
+  function automatic tilecosim_start_t tilecosim_if_start(bit valid, bit [63:0] tag,
+                                                          bit [31:0] pe = '0);
+    return {valid, pe, tag};
+  endfunction
+
+  // Another master writes memory. Byte i goes to `address + i` if `strobe[i]` is set.
+  typedef struct packed {
+    bit         valid;
+    bit [63:0]  address;
+    bit [511:0] data;
+    bit [63:0]  strobe;
+  } tilecosim_outside_write_t;
+
+  function automatic tilecosim_outside_write_t tilecosim_if_outside_write(
+      bit valid, bit [63:0] address, bit [511:0] data, bit [63:0] strobe);
+    return {valid, address, data, strobe};
+  endfunction
+
+  // The DUT takes an interrupt, or another trap that the model cannot predict, before its next step.
+  typedef struct packed {
+    bit        valid;
+    bit [31:0] pe;
+    bit [63:0] cause;
+    bit [63:0] argument;
+  } tilecosim_interrupt_t;
+
+  function automatic tilecosim_interrupt_t tilecosim_if_interrupt(
+      bit valid, bit [63:0] cause, bit [63:0] argument = '0, bit [31:0] pe = '0);
+    return {valid, pe, cause, argument};
+  endfunction
+
   // How long a monitor waits for the first reset, by default.
   localparam int unsigned TilecosimFirstResetCycles = 256;
 
@@ -93,6 +133,7 @@ package tilecosim_if_pkg;
     // Lint does not see a class's members being used from outside it.
     // verilator lint_off UNUSEDSIGNAL
     int channel;
+    int unsigned pe;
     logic [$bits(beat_t)-1:0] bits;
     string text;
     longint unsigned cycle;
@@ -109,6 +150,7 @@ package tilecosim_if_pkg;
   class tilecosim_feed extends tilecosim_backlog;
     // verilator lint_on DECLFILENAME
     localparam int StepChannel = 0, ValueChannel = 1, BeatChannel = 2, CloseChannel = 3;
+    localparam int IssueChannel = 4, ReplayChannel = 5, OutsideChannel = 6, InterruptChannel = 7;
 
     local tilecosim_pkg::tilecosim cosim;
     local longint unsigned hang_cycles, first_reset_cycles, cycle = 0, last_progress = 0;
@@ -128,38 +170,69 @@ package tilecosim_if_pkg;
       if ($sscanf(limit, "%d", hang_cycles) != 1) hang_cycles = 0;
     endfunction
 
-    // With `text`, the word is not used.
-    function void put_step(step_t item, string text = "");
-      tell_time();
+    // Each of these leaves the model's selected PE as it was. With `text`, the word is not used.
+    function void put_step(step_t item, string text = "", int unsigned pe = 0);
+      int unsigned outer = enter(pe);
       if (awaits_first_reset) hold(StepChannel, $bits(beat_t)'(item), text);
       else if (item.valid !== 1'b1) refuse("the valid of a step");
       else if (text.len() == 0) cosim.step(item.tag, item.pc, item.word, cycle);
       else cosim.step_text(item.tag, item.pc, text, cycle);
       last_progress = cycle;
+      cosim.selected_pe = outer;
     endfunction
 
-    function void put_value(value_t item);
-      tell_time();
+    function void put_value(value_t item, int unsigned pe = 0);
+      int unsigned outer = enter(pe);
       if (awaits_first_reset) hold(ValueChannel, $bits(beat_t)'(item));
       else if (item.valid !== 1'b1) refuse("the valid of a value");
       else if (item.kind == Reg) cosim.compare_reg(item.tag, item.index, item.data);
       else cosim.compare(item.tag, item.kind, item.data);
+      cosim.selected_pe = outer;
     endfunction
 
-    function void put_beat(beat_t item);
-      tell_time();
+    function void put_beat(beat_t item, int unsigned pe = 0);
+      int unsigned outer = enter(pe);
       if (awaits_first_reset) hold(BeatChannel, item);
       else if (item.valid !== 1'b1 || $isunknown(item.index)) refuse("the valid or index of a beat");
       else cosim.compare_beat(item.tag, item.kind, item.address, item.data, item.strobe, item.index);
+      cosim.selected_pe = outer;
     endfunction
 
-    function void put_close(close_t item);
-      tell_time();
+    function void put_close(close_t item, int unsigned pe = 0);
+      int unsigned outer = enter(pe);
       if (awaits_first_reset) hold(CloseChannel, $bits(beat_t)'(item));
       else if (item.valid !== 1'b1 || $isunknown(item.squashed)) refuse("the valid of a close");
       else if (item.squashed) cosim.cancel(item.tag);
       else cosim.complete(item.tag);
       last_progress = cycle;
+      cosim.selected_pe = outer;
+    endfunction
+
+    function void put_issue(tilecosim_start_t item);
+      int unsigned outer = enter(item.pe);
+      if (awaits_first_reset) hold(IssueChannel, $bits(beat_t)'(item));
+      else cosim.issue(item.tag);
+      cosim.selected_pe = outer;
+    endfunction
+
+    function void put_replay(tilecosim_start_t item);
+      int unsigned outer = enter(item.pe);
+      if (awaits_first_reset) hold(ReplayChannel, $bits(beat_t)'(item));
+      else cosim.replay(item.tag);
+      cosim.selected_pe = outer;
+    endfunction
+
+    function void put_outside_write(tilecosim_outside_write_t item);
+      tell_time();
+      if (awaits_first_reset) hold(OutsideChannel, $bits(beat_t)'(item));
+      else cosim.outside_write(item.address, item.data, item.strobe);
+    endfunction
+
+    function void put_interrupt(tilecosim_interrupt_t item);
+      int unsigned outer = enter(item.pe);
+      if (awaits_first_reset) hold(InterruptChannel, $bits(beat_t)'(item));
+      else cosim.inject_trap(item.cause, item.argument);
+      cosim.selected_pe = outer;
     endfunction
 
     // Ends a clock cycle.
@@ -209,10 +282,14 @@ package tilecosim_if_pkg;
         cycle  = report.cycle;
         cosim.set_time_to(cycle, $bitstoreal(report.seconds));
         case (report.channel)
-          StepChannel:  put_step($bits(step_t)'(report.bits), report.text);
-          ValueChannel: put_value($bits(value_t)'(report.bits));
-          BeatChannel:  put_beat(report.bits);
-          default:      put_close($bits(close_t)'(report.bits));
+          StepChannel:      put_step($bits(step_t)'(report.bits), report.text, report.pe);
+          ValueChannel:     put_value($bits(value_t)'(report.bits), report.pe);
+          BeatChannel:      put_beat(report.bits, report.pe);
+          CloseChannel:     put_close($bits(close_t)'(report.bits), report.pe);
+          IssueChannel:     put_issue($bits(tilecosim_start_t)'(report.bits));
+          ReplayChannel:    put_replay($bits(tilecosim_start_t)'(report.bits));
+          InterruptChannel: put_interrupt($bits(tilecosim_interrupt_t)'(report.bits));
+          default:          put_outside_write($bits(tilecosim_outside_write_t)'(report.bits));
         endcase
       end
       cycle = now;
@@ -226,6 +303,14 @@ package tilecosim_if_pkg;
       cosim.finish();
     endfunction
 
+    // Begins a report about one PE, and returns the PE that was selected.
+    local function int unsigned enter(int unsigned pe);
+      int unsigned outer = cosim.selected_pe;
+      cosim.selected_pe = pe;
+      tell_time();
+      return outer;
+    endfunction
+
     local function void tell_time();
       if (awaits_first_reset || $realtobits($realtime) == told_at) return;
       told_at = $realtobits($realtime);
@@ -235,6 +320,7 @@ package tilecosim_if_pkg;
     local function void hold(int channel, logic [$bits(beat_t)-1:0] bits, string text = "");
       tilecosim_held_report report = new;
       report.channel = channel;
+      report.pe = cosim.selected_pe;
       report.bits = bits;
       report.text = text;
       report.cycle = cycle;

@@ -75,6 +75,32 @@ package tilecosim_pkg;
   import "DPI-C" function int tilecosim_complete(int handle, tilecosim_u64_t tag);
   import "DPI-C" function int tilecosim_cancel(int handle, tilecosim_u64_t tag);
 
+  // Several PEs, other masters and replays
+  import "DPI-C" function int tilecosim_select_pe(int handle, int unsigned pe);
+  import "DPI-C" function int tilecosim_outside_write(
+    int handle, tilecosim_u64_t address, tilecosim_u64_t strobe, tilecosim_beat_t data,
+    tilecosim_beat_t unknown);
+  import "DPI-C" function int tilecosim_issue(int handle, tilecosim_u64_t tag);
+  import "DPI-C" function int tilecosim_replay(int handle, tilecosim_u64_t tag);
+
+  // The bench's own instructions
+  import "DPI-C" function int tilecosim_declare_word(
+    int handle, tilecosim_u64_t bits, tilecosim_u64_t mask, string name, int unsigned length);
+  import "DPI-C" function int tilecosim_declare_tile_operation(
+    int handle, string unit, int unsigned code, string name, string like);
+  import "DPI-C" function int tilecosim_expect_reg(
+    int handle, tilecosim_u64_t tag, int unsigned number, tilecosim_u64_t value,
+    tilecosim_u64_t unknown);
+  import "DPI-C" function int tilecosim_expect_value(
+    int handle, tilecosim_u64_t tag, int field, tilecosim_u64_t value, tilecosim_u64_t unknown);
+  import "DPI-C" function int tilecosim_expect_bulk(
+    int handle, tilecosim_u64_t tag, int channel, int unsigned index, tilecosim_u64_t address,
+    int unsigned length, tilecosim_bulk_t data, tilecosim_bulk_t unknown);
+  import "DPI-C" function int tilecosim_adopt(int handle, tilecosim_u64_t tag);
+  import "DPI-C" function int tilecosim_unanswered(
+    int handle, tilecosim_u64_t tag, output tilecosim_u64_t oldest, output string name,
+    output tilecosim_u64_t word);
+
   // Predict
   import "DPI-C" function int tilecosim_predict(
     int handle, tilecosim_u64_t tag, int field, output tilecosim_u64_t value,
@@ -211,6 +237,19 @@ package tilecosim_pkg;
     endfunction
   endclass
 
+  // The reference for the bench's own instructions. As it stands it adopts the DUT's results. Extend
+  // it to check them: read the operands through the backdoor, then call the model's `expect_` methods.
+  // verilator lint_off DECLFILENAME
+  class tilecosim_reference;
+    // verilator lint_on DECLFILENAME
+    // Answers for one step, of the selected PE if each is a stream. Returning 0 adopts its results.
+    // verilator lint_off UNUSEDSIGNAL
+    virtual function bit answer(tilecosim_u64_t tag, string name, tilecosim_u64_t word);
+      return 0;
+    endfunction
+    // verilator lint_on UNUSEDSIGNAL
+  endclass
+
   // One model in lock-step with one DUT. A mismatch or an error ends the simulation, unless a
   // subclass overrides on_mismatch or on_error.
   // verilator lint_off DECLFILENAME
@@ -222,6 +261,11 @@ package tilecosim_pkg;
     int handle;
     // Set by a monitor while it holds reports back.
     tilecosim_backlog backlog;
+    // If set, `complete` asks it for the answer of each of the bench's own instructions that has none.
+    tilecosim_reference own_reference;
+    // The PE that the calls are about. The library learns of a change at the next call.
+    int unsigned selected_pe = 0;
+    local int unsigned library_pe = 0;
 
     // Plusargs override `options`.
     function new(string options = "", bit use_plusargs = 1);
@@ -402,6 +446,7 @@ package tilecosim_pkg;
     function void complete(logic [63:0] tag);
       int status;
       if ($isunknown(tag)) refuse_unknown("a completed tag");
+      if (own_reference != null) ask_reference(tag);
       status = tilecosim_complete(up_to_date(), tag);
       check(status);
     endfunction
@@ -410,6 +455,85 @@ package tilecosim_pkg;
       int status;
       if ($isunknown(tag)) refuse_unknown("a cancelled tag");
       status = tilecosim_cancel(up_to_date(), tag);
+      check(status);
+    endfunction
+
+    // Several PEs, other masters and replays
+
+    function void select_pe(int unsigned pe);
+      selected_pe = pe;
+    endfunction
+
+    // Another master writes byte i to `address + i` if `strobe[i]` is set. X bits become don't-cares.
+    function void outside_write(logic [63:0] address, logic [511:0] data, logic [63:0] strobe = '1);
+      int status;
+      tilecosim_beat_t unknown = '0;
+      if ($isunknown(data)) unknown = ~(tilecosim_beat_t'(data) | tilecosim_beat_t'(~data));
+      if ($isunknown({address, strobe})) refuse_unknown("the address or strobe of an outside write");
+      status = tilecosim_outside_write(up_to_date(), address, strobe, data, unknown);
+      check(status);
+    endfunction
+
+    function void issue(logic [63:0] tag);
+      int status;
+      if ($isunknown(tag)) refuse_unknown("an issued tag");
+      status = tilecosim_issue(up_to_date(), tag);
+      check(status);
+    endfunction
+
+    function void replay(logic [63:0] tag);
+      int status;
+      if ($isunknown(tag)) refuse_unknown("a replayed tag");
+      status = tilecosim_replay(up_to_date(), tag);
+      check(status);
+    endfunction
+
+    // The bench's own instructions. X bits in what it expects are don't-cares.
+
+    // The words of `length` bytes for which `(word & mask) == bits`.
+    function void declare_word(tilecosim_u64_t bits, tilecosim_u64_t mask, string name,
+                               int unsigned length = 4);
+      int status = tilecosim_declare_word(up_to_date(), bits, mask, name, length);
+      check(status);
+    endfunction
+
+    // `unit` is "tepl", "tlsu" or "cube". `like` may name a standard operation with the same shapes.
+    function void declare_tile_operation(string unit, int unsigned code, string name,
+                                         string like = "");
+      int status = tilecosim_declare_tile_operation(up_to_date(), unit, code, name, like);
+      check(status);
+    endfunction
+
+    function void expect_reg(tilecosim_u64_t tag, int unsigned number, logic [63:0] value);
+      tilecosim_u64_t unknown = unknown_bits(value);
+      int status = tilecosim_expect_reg(up_to_date(), tag, number, value, unknown);
+      check(status);
+    endfunction
+
+    function void expect_value(tilecosim_u64_t tag, int field, logic [63:0] value);
+      tilecosim_u64_t unknown = unknown_bits(value);
+      int status = tilecosim_expect_value(up_to_date(), tag, field, value, unknown);
+      check(status);
+    endfunction
+
+    function void expect_bytes(tilecosim_u64_t tag, int channel, tilecosim_u64_t address,
+                               logic [7:0] bytes[], int unsigned index = 0);
+      for (int first = 0; first < bytes.size(); first += TILECOSIM_BULK_BYTES) begin
+        int status;
+        int length = piece(bytes.size(), first);
+        tilecosim_bulk_t data = '0, inverse = '1;
+        for (int i = 0; i < length; i++) begin
+          data[8*i+:8] = bytes[first+i];
+          inverse[8*i+:8] = ~bytes[first+i];
+        end
+        status = tilecosim_expect_bulk(
+            up_to_date(), tag, channel, index, address + 64'(first), length, data, ~(data | inverse));
+        check(status);
+      end
+    endfunction
+
+    function void adopt(tilecosim_u64_t tag);
+      int status = tilecosim_adopt(up_to_date(), tag);
       check(status);
     endfunction
 
@@ -514,7 +638,29 @@ package tilecosim_pkg;
     // The handle, once the model has had every report that came before this call.
     local function int up_to_date();
       if (backlog != null) backlog.deliver();
+      if (library_pe != selected_pe) begin
+        int status = tilecosim_select_pe(handle, selected_pe);
+        library_pe = selected_pe;
+        check(status);
+      end
       return handle;
+    endfunction
+
+    // Gets an answer for `tag`, after one for each older instruction that it may depend on.
+    local function void ask_reference(tilecosim_u64_t tag);
+      tilecosim_u64_t oldest, word, asked = 0;
+      string name;
+      bit has_asked = 0, has_answered;
+      int status = tilecosim_unanswered(up_to_date(), tag, oldest, name, word);
+      // A reference that claims to answer and does not is asked only once.
+      while (status == TILECOSIM_OK && !(has_asked && oldest == asked)) begin
+        has_asked = 1;
+        asked = oldest;
+        has_answered = own_reference.answer(oldest, name, word);
+        if (!has_answered) adopt(oldest);
+        status = tilecosim_unanswered(up_to_date(), tag, oldest, name, word);
+      end
+      check(status);
     endfunction
 
     // Memory, or the tile that `name` gives.

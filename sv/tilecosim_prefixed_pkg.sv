@@ -6,6 +6,12 @@
 package tilecosim_prefixed_pkg;
   // verilator lint_on TIMESCALEMOD
 
+  // These have the prefix already.
+  import tilecosim_if_pkg::tilecosim_start_t, tilecosim_if_pkg::tilecosim_if_start;
+  import tilecosim_if_pkg::tilecosim_outside_write_t, tilecosim_if_pkg::tilecosim_if_outside_write;
+  import tilecosim_if_pkg::tilecosim_interrupt_t, tilecosim_if_pkg::tilecosim_if_interrupt;
+  export *::*;
+
   typedef tilecosim_if_pkg::step_t tilecosim_step_t;
   typedef tilecosim_if_pkg::value_t tilecosim_value_t;
   typedef tilecosim_if_pkg::value_e tilecosim_value_e;

@@ -19,6 +19,14 @@ package tilecosim_uvm_pkg;
     value_t values[$];
     beat_t  beats[$];
     close_t closes[$];
+    // The PE of each step, value, beat and close. Those that are left out are PE 0's.
+    int unsigned step_pes[$], value_pes[$], beat_pes[$], close_pes[$];
+
+    // These come before the others, in this order.
+    tilecosim_start_t         issues[$];
+    tilecosim_start_t         replays[$];
+    tilecosim_outside_write_t outside_writes[$];
+    tilecosim_interrupt_t     interrupts[$];
 
     function new(string name = "tilecosim_item");
       super.new(name);
@@ -33,17 +41,41 @@ package tilecosim_uvm_pkg;
       values = other.values;
       beats  = other.beats;
       closes = other.closes;
+
+      step_pes  = other.step_pes;
+      value_pes = other.value_pes;
+      beat_pes  = other.beat_pes;
+      close_pes = other.close_pes;
+
+      issues         = other.issues;
+      replays        = other.replays;
+      outside_writes = other.outside_writes;
+      interrupts     = other.interrupts;
     endfunction
 
     virtual function bit do_compare(uvm_object rhs, uvm_comparer comparer);
       tilecosim_item other;
       if (!$cast(other, rhs)) return 0;
       return super.do_compare(rhs, comparer) && steps == other.steps && texts == other.texts &&
-             values == other.values && beats == other.beats && closes == other.closes;
+             values == other.values && beats == other.beats && closes == other.closes &&
+             step_pes == other.step_pes && value_pes == other.value_pes &&
+             beat_pes == other.beat_pes && close_pes == other.close_pes &&
+             issues == other.issues && replays == other.replays &&
+             outside_writes == other.outside_writes && interrupts == other.interrupts;
     endfunction
 
     virtual function string convert2string();
-      return $sformatf("steps %p texts %p values %p beats %p closes %p", steps, texts, values, beats, closes);
+      return {
+        $sformatf("steps %p texts %p values %p beats %p closes %p", steps, texts, values, beats, closes),
+        $sformatf(" PEs %p %p %p %p", step_pes, value_pes, beat_pes, close_pes),
+        $sformatf(" issues %p replays %p", issues, replays),
+        $sformatf(" outside writes %p interrupts %p", outside_writes, interrupts)
+      };
+    endfunction
+
+    function bit is_empty();
+      return steps.size() + values.size() + beats.size() + closes.size() + issues.size() +
+             replays.size() + outside_writes.size() + interrupts.size() == 0;
     endfunction
   endclass
 
@@ -97,13 +129,32 @@ package tilecosim_uvm_pkg;
         if (bus.steps[i].valid === 1'b0) continue;
         item.steps.push_back(bus.steps[i]);
         item.texts.push_back(bus.text[i]);
+        item.step_pes.push_back(bus.step_pe[i]);
       end
-      foreach (bus.values[i]) if (bus.values[i].valid !== 1'b0) item.values.push_back(bus.values[i]);
-      foreach (bus.beats[i]) if (bus.beats[i].valid !== 1'b0) item.beats.push_back(bus.beats[i]);
-      foreach (bus.closes[i]) if (bus.closes[i].valid !== 1'b0) item.closes.push_back(bus.closes[i]);
-      if (item.steps.size() + item.values.size() + item.beats.size() + item.closes.size() != 0) begin
-        items.write(item);
+      foreach (bus.values[i]) begin
+        if (bus.values[i].valid === 1'b0) continue;
+        item.values.push_back(bus.values[i]);
+        item.value_pes.push_back(bus.value_pe[i]);
       end
+      foreach (bus.beats[i]) begin
+        if (bus.beats[i].valid === 1'b0) continue;
+        item.beats.push_back(bus.beats[i]);
+        item.beat_pes.push_back(bus.beat_pe[i]);
+      end
+      foreach (bus.closes[i]) begin
+        if (bus.closes[i].valid === 1'b0) continue;
+        item.closes.push_back(bus.closes[i]);
+        item.close_pes.push_back(bus.close_pe[i]);
+      end
+      foreach (bus.issues[i]) if (bus.issues[i].valid) item.issues.push_back(bus.issues[i]);
+      foreach (bus.replays[i]) if (bus.replays[i].valid) item.replays.push_back(bus.replays[i]);
+      foreach (bus.outside_writes[i]) begin
+        if (bus.outside_writes[i].valid) item.outside_writes.push_back(bus.outside_writes[i]);
+      end
+      foreach (bus.interrupts[i]) begin
+        if (bus.interrupts[i].valid) item.interrupts.push_back(bus.interrupts[i]);
+      end
+      if (!item.is_empty()) items.write(item);
     endfunction
   endclass
 
@@ -168,10 +219,23 @@ package tilecosim_uvm_pkg;
       // A scoreboard that gets no ticks never sees a reset, so it must not wait for one.
       if (first_item_at < 0) first_item_at = $realtime;
       if (!has_ticks && $realtime > first_item_at) feed.deliver();
-      foreach (item.steps[i]) feed.put_step(item.steps[i], i < item.texts.size() ? item.texts[i] : "");
-      foreach (item.values[i]) feed.put_value(item.values[i]);
-      foreach (item.beats[i]) feed.put_beat(item.beats[i]);
-      foreach (item.closes[i]) feed.put_close(item.closes[i]);
+      foreach (item.issues[i]) feed.put_issue(item.issues[i]);
+      foreach (item.replays[i]) feed.put_replay(item.replays[i]);
+      foreach (item.outside_writes[i]) feed.put_outside_write(item.outside_writes[i]);
+      foreach (item.interrupts[i]) feed.put_interrupt(item.interrupts[i]);
+      foreach (item.steps[i]) begin
+        feed.put_step(item.steps[i], i < item.texts.size() ? item.texts[i] : "",
+                      i < item.step_pes.size() ? item.step_pes[i] : 0);
+      end
+      foreach (item.values[i]) begin
+        feed.put_value(item.values[i], i < item.value_pes.size() ? item.value_pes[i] : 0);
+      end
+      foreach (item.beats[i]) begin
+        feed.put_beat(item.beats[i], i < item.beat_pes.size() ? item.beat_pes[i] : 0);
+      end
+      foreach (item.closes[i]) begin
+        feed.put_close(item.closes[i], i < item.close_pes.size() ? item.close_pes[i] : 0);
+      end
     endfunction
 
     virtual function void write_tick(logic rst_n);

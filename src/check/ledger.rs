@@ -32,6 +32,8 @@ pub type EntryId = usize;
 #[derive(Debug, Default)]
 pub struct Entry<W> {
     pub tag: u64,
+    /// It tells this instruction from every other that has had the same entry.
+    pub serial: u64,
     /// Its number among the steps, from 1. It is 0 while data has come, but no step.
     pub number: u64,
     /// None for a step that is no part of a program.
@@ -67,12 +69,14 @@ impl<W> Entry<W> {
 
     /// The first thing that the DUT delivered, in a few words.
     pub fn first_delivery(&self) -> String {
-        match (self.actual.data().next(), self.actual.fields().next()) {
+        let delivered = || self.actual.on_every_pe();
+        let data = delivered().flat_map(Effects::data).next();
+        match (data, delivered().flat_map(Effects::fields).next()) {
             (Some((channel, run)), _) => {
                 format!("{} bytes of {channel} at {:#x}", run.bytes.len(), run.at)
             }
             (None, Some((field, bits))) => format!("{field} = {:#x}", bits.value),
-            (None, None) => "an empty beat".into(),
+            (None, None) => "an issue, an answer or an empty beat".into(),
         }
     }
 }
@@ -87,6 +91,9 @@ pub struct Ledger<W> {
     in_order: VecDeque<EntryId>,
     /// The instructions that the last reset cut off, by tag, until the tag is used again.
     cut_by_reset: FxHashMap<u64, Site>,
+    serial: u64,
+    /// The PE to which deliveries belong, where one instruction stream drives several.
+    selected_pe: u8,
     steps: u64,
     cancelled: u64,
     /// The newest step whose results stand, so that no older one can be squashed.
@@ -108,6 +115,8 @@ impl<W: Default> Ledger<W> {
             open: FxHashMap::default(),
             in_order: VecDeque::new(),
             cut_by_reset: FxHashMap::default(),
+            serial: 0,
+            selected_pe: 0,
             steps: 0,
             cancelled: 0,
             last_unsquashable_step: 0,
@@ -122,6 +131,10 @@ impl<W: Default> Ledger<W> {
     #[inline]
     pub fn set_time(&mut self, now: Moment) {
         self.now = Some(now);
+    }
+
+    pub fn time(&self) -> Option<Moment> {
+        self.now
     }
 
     /// The part of the waveform that shows an entry's differences, if the bench gives times.
@@ -142,6 +155,23 @@ impl<W: Default> Ledger<W> {
     #[inline]
     pub fn work_mut(&mut self, id: EntryId) -> &mut W {
         &mut self.entries[id].work
+    }
+
+    pub fn actual_mut(&mut self, id: EntryId) -> &mut Effects {
+        &mut self.entries[id].actual
+    }
+
+    pub fn selected_pe(&self) -> u8 {
+        self.selected_pe
+    }
+
+    pub fn select_pe(&mut self, pe: u8) {
+        self.selected_pe = pe;
+    }
+
+    /// Every entry that has not been released, with or without a step.
+    pub fn unreleased(&self) -> impl Iterator<Item = EntryId> {
+        self.in_order().chain(self.open.values().copied().filter(|&id| !self[id].is_stepped()))
     }
 
     /// The entry of an open tag.
@@ -198,7 +228,7 @@ impl<W: Default> Ledger<W> {
 
     /// The entry of an open tag, or a new one.
     #[inline]
-    fn find_or_open(&mut self, tag: u64) -> Result<EntryId> {
+    pub fn find_or_open(&mut self, tag: u64) -> Result<EntryId> {
         if let Some(id) = self.find(tag) {
             return Ok(id);
         }
@@ -211,6 +241,8 @@ impl<W: Default> Ledger<W> {
             self.entries.push(Entry::default());
             self.entries.len() - 1
         });
+        self.serial += 1;
+        self.entries[id].serial = self.serial;
         self.entries[id].tag = tag;
         self.open.insert(tag, id);
         Ok(id)
@@ -282,7 +314,7 @@ impl<W: Default> Ledger<W> {
         let id = self.find_or_open(tag)?;
         let entry = &mut self.entries[id];
         let is_early = !entry.is_stepped();
-        match fill(&mut entry.actual) {
+        match fill(entry.actual.of_pe_mut(self.selected_pe)) {
             Ok(bytes) => {
                 entry.arrivals.note(report, self.now);
                 entry.held_bytes += bytes;

@@ -47,6 +47,9 @@ pub struct Mismatch {
     pub message: String,
     #[serde(default)]
     pub test: String,
+    /// The PE, where the bench reports several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pe: Option<u8>,
     #[serde(flatten)]
     pub site: Site,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -199,6 +202,7 @@ impl Mismatch {
             kind,
             message: message.into(),
             test: String::new(),
+            pe: None,
             site,
             window: None,
             operation: None,
@@ -232,6 +236,7 @@ impl Mismatch {
     pub fn headline(&self) -> String {
         let Site { step, cycle, pc, tag } = self.site;
         let parts = [
+            self.pe.map(|pe| format!("PE {pe}")),
             step.map(|step| format!("step {step}")),
             cycle.map(|cycle| format!("cycle {cycle}")),
             pc.map(|pc| format!("pc {pc}")),

@@ -146,7 +146,7 @@ impl Cosim {
         program.warnings.iter().for_each(|warning| self.board.warn_of_input(warning.clone()));
         let zeros = program.segments.iter().map(Segment::zero_range);
         zeros.filter(|range| !range.is_empty()).try_for_each(|range| self.clear(range))?;
-        program.setups().try_for_each(|setup| self.set_up(setup).map(drop))
+        program.setups().try_for_each(|setup| self.set_up_each_stream(setup))
     }
 
     /// Makes a range read as zero. Only what was written before needs a write, so a range of any

@@ -4,8 +4,10 @@ mod adopt;
 mod backdoor;
 mod folder;
 pub mod linxcore;
+mod masters;
 mod offline;
 mod options;
+mod own;
 mod predict;
 mod scoreboard;
 mod sharing;
@@ -104,7 +106,7 @@ impl Cosim {
     /// length must be zero.
     #[inline]
     pub fn step(&mut self, tag: u64, pc: u64, word: u64, cycle: u64) -> Result<Status> {
-        self.retire(tag, pc, self.isa().word(word), cycle)
+        self.retire(tag, pc, self.board.word(word), cycle)
     }
 
     /// Reports one retired instruction as a line of assembly.
@@ -275,6 +277,7 @@ impl Cosim {
 
     #[inline(always)]
     fn conclude(&mut self, event: impl FnOnce() -> Event, stopped: bool) -> Result<Status> {
+        self.board.exchange();
         if let Some(trace) = &mut self.trace {
             trace.write(&event()).map_err(|error| self.lose_trace(error))?;
         }

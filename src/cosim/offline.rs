@@ -18,7 +18,8 @@ impl Cosim {
         match event {
             Event::Setup(setup) => self.set_up(setup),
             Event::Step(step) => {
-                self.retire(step.tag.0, step.pc.0, step.instruction(self.isa()), step.cycle)
+                let instruction = step.instruction(self.isa(), self.board.declarations());
+                self.retire(step.tag.0, step.pc.0, instruction, step.cycle)
             }
             Event::Value { tag, field, value, unknown } => {
                 self.compare(tag.0, field, value.0, unknown.unwrap_or_default().0)
@@ -28,6 +29,16 @@ impl Cosim {
             }
             Event::Complete { tag } => self.complete(tag.0),
             Event::Cancel { tag } => self.cancel(tag.0),
+            Event::SelectPe { pe } => self.select_pe(pe.into()),
+            Event::Issue { tag } => self.issue(tag.0),
+            Event::Replay { tag } => self.replay(tag.0),
+            Event::ExpectValue { tag, field, value, unknown } => {
+                self.expect_value(tag.0, field, value.0, unknown.unwrap_or_default().0)
+            }
+            Event::ExpectData { tag, channel, data } => {
+                self.expect_data(tag.0, channel, data.at.0, &data.bytes, &data.unknown)
+            }
+            Event::Adopt { tag } => self.adopt(tag.0),
             Event::Reset {} => self.reset(),
             Event::Fail { kind, message } if self.finished => {
                 self.board.fail_call(kind, &message);

@@ -37,6 +37,10 @@ impl Cosim {
 
     #[doc(hidden)]
     pub fn expected(&self, tag: u64) -> Result<Cow<'_, Effects>> {
-        self.board.expected(tag)
+        let expected = self.board.expected(tag)?;
+        Ok(match self.board.selected_pe() {
+            pe if pe == 0 || self.board.has_streams() => expected,
+            pe => Cow::Owned(expected.of_pe(pe).clone()),
+        })
     }
 }

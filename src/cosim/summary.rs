@@ -20,6 +20,40 @@ crate::choice! {
     pub enum Verdict { Running = "running", Fail = "fail", Pass = "pass" }
 }
 
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+/// How often the bench said something that the model cannot know by itself.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Events {
+    /// Steps of the bench's own instructions that were compared with what it expected.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub answered_steps: u64,
+    /// Those whose results were taken from the DUT, and not compared.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub adopted_steps: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub outside_writes: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub replays: u64,
+}
+
+/// Each figure that is not zero, after a comma.
+impl Display for Events {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let figures = [
+            ("answered by the bench", self.answered_steps),
+            ("adopted from the DUT", self.adopted_steps),
+            ("outside writes", self.outside_writes),
+            ("replays", self.replays),
+        ];
+        let mut figures = figures.into_iter().filter(|(_, count)| *count > 0);
+        figures.try_for_each(|(name, count)| write!(out, ", {name} {count}"))
+    }
+}
+
 /// The contents of `result.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
@@ -39,6 +73,8 @@ pub struct Summary {
     pub library: String,
     pub steps: u64,
     pub cancelled: u64,
+    #[serde(flatten)]
+    pub events: Events,
     /// The lines of `mismatches.jsonl`.
     pub mismatches: u64,
     pub counts: Counts,
@@ -78,6 +114,7 @@ impl Summary {
             library: crate::VERSION.into(),
             steps: 0,
             cancelled: 0,
+            events: Events::default(),
             mismatches: judge.mismatches(),
             counts: judge.counts().clone(),
             waivers: judge.waivers().uses(),
@@ -104,8 +141,8 @@ impl Display for Summary {
         }
         write!(
             out,
-            ": steps {steps}, mismatches {mismatches}, cancelled {cancelled}{}",
-            self.counts
+            ": steps {steps}, mismatches {mismatches}, cancelled {cancelled}{}{}",
+            self.events, self.counts
         )?;
         self.bounds.iter().try_for_each(|bound| write!(out, "\n  largest error of {bound}"))?;
         for unused in self.waivers.iter().filter(|waiver| waiver.used == 0) {

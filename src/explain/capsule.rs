@@ -13,7 +13,7 @@ use crate::data::record::{Effects, Setup, Step};
 use crate::data::{ByteRun, all_zero};
 use crate::formats::trace::{Event, Retired};
 use crate::settings::Settings;
-use crate::target::{self, Input, Machine, Model};
+use crate::target::{self, Declarations, Input, Machine, Model};
 use crate::{Error, Result};
 
 /// Memory is kept this far around each load, for hypotheses under which more is read.
@@ -34,10 +34,22 @@ pub struct Capsule {
     waivers: Vec<Waiver>,
     /// Whether the subject is the tile block that the first step opens, or else the last step.
     block: bool,
+    /// The PE whose effects are the subject, where one instruction stream drives several.
+    #[serde(default, skip_serializing_if = "is_first_pe")]
+    pe: u8,
     /// The bits of the sticky status that earlier instructions left as don't-cares.
     status_unknown: Hex,
     /// Steps and set-up for a machine fresh from reset, then what the DUT reported.
     events: Vec<Event>,
+}
+
+fn is_first_pe(pe: &u8) -> bool {
+    *pe == 0
+}
+
+/// One PE's part of the effects.
+fn part(effects: Effects, pe: u8) -> Effects {
+    if pe == 0 { effects } else { effects.of_pe(pe).clone() }
 }
 
 /// Feeds `inputs`, and returns the effects of the block or the last step. `last` may change the
@@ -60,6 +72,7 @@ fn run(
         match &mut subject {
             Some(own) if block && step.ended_block => target::take_block(own, step.block),
             Some(_) if block => {}
+            None if block && matches!(input, Input::Setup(_)) => {}
             _ => subject = Some(step.own),
         }
     }
@@ -80,6 +93,8 @@ fn state(model: &Model, mut loads: Vec<(u64, u64)>) -> Vec<Setup> {
     state.push(Setup::Status(Hex(machine.status())));
     state.extend(model.volatile_regs.iter().map(|reg| Setup::VolatileReg { number: reg.0 }));
     state.extend(machine.tiles().into_iter().map(|(name, tile)| Setup::tile(name, &tile)));
+
+    state.extend(model.extras.pending());
 
     let margin = if loads.len() > MAX_MARGINS { 0 } else { MARGIN_BYTES };
     for (first, last) in &mut loads {
@@ -130,7 +145,7 @@ impl Capsule {
         waivers: &Waivers,
         mut before: Model,
         inputs: &[Input],
-        step: &Step,
+        (step, pe): (&Step, u8),
         actual: &Effects,
     ) -> (Option<(Self, Case)>, Effects) {
         // A BSTART also commits the block before it, so the state is the one after it has run.
@@ -142,7 +157,8 @@ impl Capsule {
                 start = Some(model.fork());
                 return;
             }
-            let runs = step.own.loads.runs().chain(step.block.loads.runs());
+            let effects = step.block.on_every_pe().chain([&step.own]);
+            let runs = effects.flat_map(|effects| effects.loads.runs());
             loads.extend(
                 runs.map(|run| (run.at, run.at.saturating_add(run.bytes.len() as u64 - 1))),
             );
@@ -150,14 +166,17 @@ impl Capsule {
         let ran = run(&mut before, inputs, step.opened_block, |_| Ok(()), note);
         let (Ok(detailed), Some(start)) = (ran, start) else { return (None, step.own.clone()) };
 
+        let detailed = part(detailed, pe);
         let mut events: Vec<_> = inputs.iter().map(event).collect();
         events.splice(opening..opening, state(&start, loads).into_iter().map(Event::Setup));
+        events.splice(..0, start.extras.declarations.setups().map(Event::Setup));
         events.extend(Event::reports(0, actual));
         let capsule = Self {
             settings: settings.values(),
             observe: observed.show(),
             waivers: waivers.written(),
             block: step.opened_block,
+            pe,
             status_unknown: Hex(detailed.status.unwrap_or_default().unknown),
             events,
         };
@@ -174,6 +193,9 @@ impl Capsule {
 
     pub fn attach_to(&self, mismatch: &mut Mismatch) {
         mismatch.replay = serde_json::to_value(self).ok();
+        if self.pe > 0 || !self.events.iter().all(Event::fits_version_1) {
+            mismatch.require_version(2);
+        }
         self.waivers.iter().for_each(|waiver| mismatch.require_version(waiver.version()));
     }
 
@@ -185,11 +207,17 @@ impl Capsule {
     /// Runs the instruction under `settings`.
     pub fn case(&self, settings: Settings) -> Result<Case> {
         let (mut inputs, mut actual, mut pc) = (Vec::new(), Effects::default(), None);
+        let mut declarations = Declarations::default();
         for event in &self.events {
             match event {
-                Event::Setup(setup) => inputs.push(Input::Setup(Box::new(setup.clone()))),
+                Event::Setup(setup) => {
+                    if let Setup::Declare(declaration) = setup {
+                        declarations.add(settings.isa, declaration)?;
+                    }
+                    inputs.push(Input::Setup(Box::new(setup.clone())));
+                }
                 Event::Step(step) => {
-                    let instruction = step.instruction(settings.isa)?;
+                    let instruction = step.instruction(settings.isa, &declarations)?;
                     inputs.push(Input::Step {
                         number: 0,
                         tag: step.tag.0,
@@ -210,6 +238,7 @@ impl Capsule {
             settings,
             inputs,
             block: self.block,
+            pe: self.pe,
             status_unknown: self.status_unknown.0,
             pc: pc.unwrap_or_default(),
             expected: Effects::default(),
@@ -228,6 +257,7 @@ pub struct Case {
     waivers: Waivers,
     pub inputs: Vec<Input>,
     pub block: bool,
+    pe: u8,
     status_unknown: u64,
     /// The subject's address.
     pub pc: u64,
@@ -242,8 +272,8 @@ impl Case {
         settings: &Settings,
         change: impl Fn(&mut dyn Machine) -> Result<()>,
     ) -> Result<Effects> {
-        let mut effects =
-            run(&mut Model::new(settings), &self.inputs, self.block, change, |_, _| {})?;
+        let effects = run(&mut Model::new(settings), &self.inputs, self.block, change, |_, _| {})?;
+        let mut effects = part(effects, self.pe);
         if let Some(status) = &mut effects.status {
             status.unknown |= self.status_unknown;
         }
@@ -291,6 +321,9 @@ impl Case {
 
     /// The likely causes of `differences`, best first.
     pub fn causes(&self, differences: &[Difference]) -> Vec<Cause> {
+        if let Some(repeated) = super::repeated::candidate(self) {
+            return super::ranked(vec![repeated]);
+        }
         let mut candidates = super::hypothesis::candidates(self, differences);
         if candidates.iter().all(|candidate| candidate.fit > super::Fit::Data) {
             candidates.extend(super::adder::cause::candidates(self));

@@ -11,6 +11,7 @@ mod flags;
 mod hypothesis;
 mod misplaced;
 mod page;
+mod repeated;
 
 use crate::Isa;
 use crate::check::{Cause, Detail, Difference, Effect};

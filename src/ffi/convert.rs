@@ -5,7 +5,7 @@ use libc::{c_char, c_int, c_uint, c_ulonglong};
 use super::guard::MAX_TEXT_BYTES;
 use super::*;
 use crate::data::ByteRun;
-use crate::{Channel, Error, Field, Result};
+use crate::{Channel, Error, Field, Result, Status};
 
 pub(super) const BULK_BYTES: usize = TILECOSIM_BULK_BYTES as usize;
 
@@ -72,6 +72,25 @@ pub unsafe fn copy_out(bytes: &[u8], buffer: *mut u32, name: &str) -> Result<()>
     }
     unsafe { buffer.cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
     Ok(())
+}
+
+/// Reports each run of consecutive bytes that `strobe` selects in a beat, until one mismatches.
+#[inline]
+pub fn each_strobed(
+    mut rest: ByteRun,
+    mut strobe: u64,
+    mut report: impl FnMut(ByteRun) -> Result<Status>,
+) -> Result<Status> {
+    let mut status = Status::Ok;
+    while strobe != 0 && status != Status::Mismatch {
+        let gap = strobe.trailing_zeros();
+        let length = (strobe >> gap).trailing_ones();
+        let run;
+        (run, rest) = rest.split(gap as usize).1.split(length as usize);
+        strobe = strobe.unbounded_shr(gap + length);
+        status = report(run)?;
+    }
+    Ok(status)
 }
 
 #[inline]

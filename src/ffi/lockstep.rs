@@ -4,7 +4,7 @@ use libc::{c_char, c_int, c_uint, c_ulonglong};
 
 use super::registry::report;
 use super::{TILECOSIM_BEAT_BYTES, convert};
-use crate::{Field, Status};
+use crate::Field;
 
 /// Reports one retired instruction, in program order. `tag` is the DUT's own id for it, which must
 /// not be open. Bits of `word` beyond the instruction's length must be zero.
@@ -77,17 +77,10 @@ pub unsafe extern "C" fn tilecosim_compare_beat(
     report(handle, |cosim| {
         let channel = convert::channel(channel, index).map_err(|error| cosim.refuse(error))?;
         let beat = unsafe { convert::run(address, TILECOSIM_BEAT_BYTES, data, unknown) };
-        let (mut rest, mut strobe) = (beat.map_err(|error| cosim.refuse(error))?, strobe);
-        let mut status = Status::Ok;
-        while strobe != 0 && status != Status::Mismatch {
-            let gap = strobe.trailing_zeros();
-            let length = (strobe >> gap).trailing_ones();
-            let run;
-            (run, rest) = rest.split(gap as usize).1.split(length as usize);
-            strobe = strobe.unbounded_shr(gap + length);
-            status = cosim.compare_data(tag, channel, run.at, run.bytes, run.unknown)?;
-        }
-        Ok(status)
+        let beat = beat.map_err(|error| cosim.refuse(error))?;
+        convert::each_strobed(beat, strobe, |run| {
+            cosim.compare_data(tag, channel, run.at, run.bytes, run.unknown)
+        })
     })
 }
 

@@ -10,6 +10,8 @@ mod convert;
 mod guard;
 mod life;
 mod lockstep;
+mod masters;
+mod own;
 mod predict;
 mod registry;
 mod stateless;

@@ -73,3 +73,12 @@ crate::group! {
         trap_numbers: TrapNumbers = TrapNumbers::Pto,
     }
 }
+
+crate::group! {
+    /// What surrounds a core of any target.
+    pub struct SystemChoices {
+        /// Whether a DMA engine or another core writes memory while the program runs. The checker
+        /// then waits for each load, which may see any value that memory held while it was in flight.
+        other_masters: bool = false,
+    }
+}

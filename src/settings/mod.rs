@@ -112,6 +112,7 @@ groups! {
     rearrange: RearrangeChoices => Lineage::Pto,
     quantize: QuantizeChoices => Lineage::Pto,
     histogram: HistogramChoices => Lineage::Linx,
+    system: SystemChoices => Lineage::Pto | Lineage::Linx | Lineage::C220,
     c220: c220::Choices => Lineage::C220,
     tolerances: Tolerances => Lineage::Pto | Lineage::Linx | Lineage::C220,
     tables: Tables => Lineage::Pto | Lineage::Linx | Lineage::C220,

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::block_isa::names;
+use super::own::Extras;
 use crate::data::Ranges;
 use crate::data::record::{Chunk, Effects, Instruction, Reg, Setup, Step};
 use crate::data::tile::Tile;
 use crate::settings::Settings;
 use crate::target::Machine;
-use crate::{Error, Result};
+use crate::{Error, Isa, Result};
 
 /// The largest tile that the backdoor creates.
 const MAX_TILE_BYTES: u32 = 1 << 20;
@@ -26,24 +28,50 @@ pub struct Model {
     pub pc_is_set: bool,
     code: Ranges,
     pub volatile_regs: Vec<Reg>,
+    pub extras: Extras,
+    isa: Isa,
 }
 
 impl Model {
     pub fn new(settings: &Settings) -> Self {
-        let machine = super::machine(settings);
-        Self { machine, pc_is_set: false, code: Ranges::default(), volatile_regs: Vec::new() }
+        Self {
+            machine: super::machine(settings),
+            pc_is_set: false,
+            code: Ranges::default(),
+            volatile_regs: Vec::new(),
+            extras: Extras::default(),
+            isa: settings.isa,
+        }
+    }
+
+    /// The model of one of several PEs that are streams of their own.
+    pub fn of_pe(settings: &Settings, pe: usize) -> Self {
+        let mut model = Self::new(settings);
+        if pe > 0 {
+            let numbered = model.machine.set_reg(names::PE_NUMBER, pe as u64);
+            numbered.expect("a target with several streams has PEs");
+        }
+        model
     }
 
     pub fn fork(&self) -> Self {
-        let (code, volatile_regs) = (self.code.clone(), self.volatile_regs.clone());
-        Self { machine: self.machine.fork(), pc_is_set: self.pc_is_set, code, volatile_regs }
+        Self {
+            machine: self.machine.fork(),
+            code: self.code.clone(),
+            volatile_regs: self.volatile_regs.clone(),
+            extras: self.extras.clone(),
+            ..*self
+        }
     }
 
-    /// Resets everything but memory.
-    pub fn reset(&mut self, settings: &Settings) {
+    /// Resets the machine of PE `pe`. Memory stays, as does all that the bench has said about it.
+    pub fn reset(&mut self, settings: &Settings, pe: usize) {
         let memory = std::mem::take(self.machine.memory_mut());
-        (self.machine, self.pc_is_set) = (super::machine(settings), false);
+        self.machine = Self::of_pe(settings, pe).machine;
         *self.machine.memory_mut() = memory;
+        self.pc_is_set = false;
+        self.extras.answer = None;
+        self.extras.offers = None;
     }
 
     /// Whether a loaded program covers this address.
@@ -83,7 +111,11 @@ impl Model {
         if self.machine.pc() != pc {
             self.machine.set_pc(pc);
         }
-        self.machine.step(instruction, step)?;
+        if self.extras.is_empty() {
+            self.machine.step(instruction, step)?;
+        } else {
+            self.extras.step(&mut *self.machine, instruction, step)?;
+        }
         self.pc_is_set = step.own.next_pc.is_none_or(|next| next.unknown == 0);
         for &volatile in &self.volatile_regs {
             let was_read = step.own.control_read == Some(volatile);
@@ -98,7 +130,7 @@ impl Model {
     pub fn set_up(&mut self, setup: &Setup, step: &mut Step) -> Result<()> {
         let machine = &mut self.machine;
         match setup {
-            Setup::Memory(data) => {
+            Setup::Memory(data) | Setup::OutsideWrite(data) => {
                 data.check()?;
                 machine.memory_mut().write(data.at.0, &data.bytes, &data.unknown);
             }
@@ -139,6 +171,12 @@ impl Model {
                 }
             }
             Setup::Trap { cause, argument } => machine.inject_trap(cause.0, argument.0, step)?,
+            Setup::Declare(declaration) => self.extras.declarations.add(self.isa, declaration)?,
+            Setup::Answer(answer) => self.extras.answer = Some(Arc::new(answer.clone())),
+            Setup::Offers(offers) => {
+                offers.iter().try_for_each(|offer| offer.check())?;
+                self.extras.offers = Some(offers[..].into());
+            }
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! Runs a program on the model alone: it fetches, and decides when the program is over.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::Isa;
-use crate::data::record::{Instruction, Step, Trap};
+use crate::data::record::{Given, Instruction, Step, Trap, Wait};
 use crate::isa::Revision;
 use crate::program::{Format, Program, Reading, assemble};
 use crate::settings::Settings;
@@ -49,8 +50,11 @@ pub struct Runner {
     pub steps: u64,
     /// The address of the last instruction that was stepped.
     pub last_pc: u64,
+    /// What the next step is given, and what the last one lacked, where several PEs run.
+    pub(super) given: Option<Box<Given>>,
+    pub(super) wait: Option<Box<Wait>>,
     isa: Isa,
-    code: Code,
+    code: Arc<Code>,
 }
 
 impl Runner {
@@ -90,7 +94,28 @@ impl Runner {
         program.write_to(machine.memory_mut());
         let entry = program.entry.or(program.code.first().map(|range| range.start)).unwrap_or(0);
         machine.set_pc(entry);
-        Self { machine, program, steps: 0, last_pc: entry, isa: settings.isa, code }
+        Self {
+            machine,
+            program,
+            steps: 0,
+            last_pc: entry,
+            given: None,
+            wait: None,
+            isa: settings.isa,
+            code: Arc::new(code),
+        }
+    }
+
+    /// Another machine with the same program, at the same point of it.
+    pub(super) fn fork(&self) -> Self {
+        Self {
+            machine: self.machine.fork(),
+            program: self.program.clone(),
+            given: None,
+            wait: None,
+            code: self.code.clone(),
+            ..*self
+        }
     }
 
     /// Steps until the program ends or has taken `max_steps`, and shows each step to `observe`.
@@ -99,7 +124,7 @@ impl Runner {
         max_steps: u64,
         mut observe: impl FnMut(u64, &Instruction, &Step) -> Result<()>,
     ) -> Result<End> {
-        let mut step = Step::default();
+        let mut step = Step { given: self.given.take(), ..Step::default() };
         loop {
             let pc = self.machine.pc();
             let instruction = match self.fetch(pc)? {
@@ -109,6 +134,7 @@ impl Runner {
             };
             step.clear();
             self.step(&instruction, &mut step).map_err(|error| {
+                self.wait = step.wait.take();
                 error.at(format_args!("pc {pc:#x} `{}`", self.isa.disassemble(pc, &instruction)))
             })?;
             (self.steps, self.last_pc) = (self.steps + 1, pc);
@@ -120,7 +146,7 @@ impl Runner {
                 }
                 return Ok(End::Trap(trap));
             }
-            let end = match self.code {
+            let end = match *self.code {
                 Code::Text(_) => c220::is_end(&step).then_some(End::Finished),
                 Code::Words(_) => ending::exit_by_store(&self.program, &step.own).map(End::Exit),
             };
@@ -147,7 +173,7 @@ impl Runner {
 
     /// The instruction at `pc`, or the end that its absence means.
     fn fetch(&self, pc: u64) -> Result<Result<Instruction, End>> {
-        let revision = match &self.code {
+        let revision = match &*self.code {
             Code::Words(revision) => *revision,
             Code::Text(text) => {
                 let follows = pc == self.last_pc.wrapping_add(4);

@@ -8,10 +8,12 @@ mod dont_care;
 mod false_pass;
 mod files;
 mod header;
+mod masters;
 #[path = "../common/model.rs"]
 mod model;
 mod native;
 mod order;
+mod pes;
 mod released;
 mod shuffled;
 mod simulators;

@@ -7,6 +7,7 @@ mod demo;
 #[path = "../common/page.rs"]
 mod fenced;
 mod monitor;
+mod pair;
 mod resets;
 mod sharing;
 mod uvm;
@@ -51,7 +52,7 @@ impl Run {
         Self { folder, code: ended.status.code(), output }
     }
 
-    /// Runs a program, with a trace, on the bench `pto`, `c220` or `uvm`.
+    /// Runs a program, with a trace, on the bench `pto`, `c220`, `pair` or `uvm`.
     fn sample(name: &str, program: impl AsRef<Path>, seed: u32, plusargs: &str) -> Self {
         Self::of(|folder| {
             let mut command = Command::new("scripts/run-sample.sh");

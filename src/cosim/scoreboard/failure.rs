@@ -57,8 +57,15 @@ impl Timeline {
         }
         let inputs: Vec<_> = self.inputs(work.origin()..=work.effects_position).cloned().collect();
         let (Options { settings, waivers, .. }, before) = (options, self.before(work.origin()));
-        let (capsule, detailed) =
-            Capsule::capture(settings, observed, waivers, before, &inputs, &work.step, actual);
+        let (capsule, detailed) = Capsule::capture(
+            settings,
+            observed,
+            waivers,
+            before,
+            &inputs,
+            (&work.step, work.judged_pe),
+            actual,
+        );
         Rerun { capsule, detailed: Some(detailed) }
     }
 }
@@ -68,7 +75,10 @@ impl Scoreboard {
         self.options.settings.isa
     }
 
-    fn record(&mut self, mismatch: Mismatch, position: Position) {
+    fn record(&mut self, mut mismatch: Mismatch, position: Position) {
+        if self.has_streams() && mismatch.site != Site::default() {
+            mismatch.pe = Some(self.selected_pe());
+        }
         if !self.is_stopped() {
             self.judge.fail(&mismatch);
             self.list(mismatch, position);
@@ -93,7 +103,12 @@ impl Scoreboard {
 
     fn line(&self, input: &Input) -> Option<Line> {
         let Input::Step { pc, instruction, .. } = input else { return None };
-        Some(Line::new(self.isa(), *pc, instruction))
+        let mut line = Line::new(self.isa(), *pc, instruction);
+        if let Some(own) = self.declarations.find(instruction).filter(|_| line.word.is_some()) {
+            let start = if self.declarations.starts_block(instruction) { "BSTART." } else { "" };
+            line.text = format!("{start}{}", own.name);
+        }
+        Some(line)
     }
 
     /// The slot's instruction, within its tile block if it has one. A word that ends a block by
@@ -119,6 +134,15 @@ impl Scoreboard {
 
     /// The DUT made no progress. The oldest open instruction is the likely culprit.
     pub fn fail_hang(&mut self, message: &str) {
+        self.each_stream(|stream| {
+            if stream.ledger.in_order().any(|id| !stream.ledger[id].is_complete) {
+                stream.fail_hang_of_stream(message);
+            }
+        });
+        self.fail_hang_of_stream(message);
+    }
+
+    fn fail_hang_of_stream(&mut self, message: &str) {
         let oldest_open = self.ledger.in_order().find(|&id| !self.ledger[id].is_complete);
         let mismatch = match oldest_open {
             Some(id) => {
@@ -137,6 +161,7 @@ impl Scoreboard {
 
     pub(super) fn fail_open(&mut self, id: EntryId, when: &str) {
         let message = match self.ledger[id].work.stage {
+            Stage::Opened if let Some(missed) = self.missed_meeting() => format!("{missed} {when}"),
             Stage::Opened => format!("the tile block is still not committed {when}"),
             _ => format!("the tag is still open {when}"),
         };
@@ -273,6 +298,8 @@ impl Scoreboard {
             return;
         };
         mismatch.block = self.listing(slot);
+        mismatch.pe =
+            (self.options.settings.pto_tiles.pes.count() > 1).then_some(slot.work.judged_pe);
         self.blame_earlier_use(slot, &mut mismatch);
         mismatch.window = self.ledger.window(id, differences);
         self.record(mismatch, slot.work.position);
@@ -302,6 +329,7 @@ impl Scoreboard {
         });
         let mut findings: Vec<_> = findings.collect();
         self.mention_trap(&mut findings[0], slot.work.effects_position);
+        findings[0].message.extend(self.race_hint(slot));
         let mut mismatch = Mismatch::of(isa, slot.site(), expected.operation, findings);
         mismatch.causes = rerun.causes(isa, slot, differences);
         if let Some((capsule, _)) = &rerun.capsule {

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Scoreboard;
 use super::slot::Stage;
 use super::timeline::Position;
-use crate::data::record::{Effects, Setup, Step};
+use crate::check::EntryId;
+use crate::data::record::{Effects, Setup, Step, Wait};
 use crate::target::{self, Input, Model};
 use crate::{Error, Result};
 
@@ -19,12 +20,14 @@ struct Scout {
     position: Position,
     /// The number and the own effects of the BSTART whose tile block is open.
     open_block: Option<(u64, Effects)>,
+    /// The instruction whose answer it lacks in order to go on.
+    lacks_answer: Option<EntryId>,
 }
 
 impl Scout {
     fn fork(&self) -> Self {
         let open_block = self.open_block.clone();
-        Self { model: self.model.fork(), position: self.position, open_block }
+        Self { model: self.model.fork(), open_block, ..*self }
     }
 }
 
@@ -65,7 +68,7 @@ impl Lookahead {
 }
 
 impl Scoreboard {
-    /// Runs the scout to the end of the queue, or up to an input that it refuses.
+    /// Runs the scout to the end of the queue, or up to an input that it refuses or must wait at.
     fn scout<'a>(&self, ahead: &'a mut Lookahead) -> Result<&'a mut Scout> {
         let start = self.timeline.end();
         if ahead.scout.as_ref().is_none_or(|scout| scout.position < start) {
@@ -74,14 +77,29 @@ impl Scoreboard {
         let scout = ahead.scout.get_or_insert_with(|| {
             let own = |id| self.ledger[id].work.step.own.clone();
             let open_block = self.open_block.map(|block| (block.number, own(block.id)));
-            Scout { model: self.timeline.model.fork(), position: start, open_block }
+            Scout {
+                model: self.timeline.model.fork(),
+                position: start,
+                open_block,
+                lacks_answer: None,
+            }
         });
         for (input, id) in self.queue.range((scout.position - start) as usize..) {
             if scout.position == ahead.last_cut {
                 ahead.fallback = Some(scout.fork());
             }
             let mut step = Step::default();
-            scout.model.feed(input, &mut step)?;
+            if let Err(error) = scout.model.feed(input, &mut step) {
+                let Wait::Answer { is_block, .. } = *step.wait.take().ok_or(error)? else { break };
+                let block = scout.open_block.as_ref().filter(|_| is_block);
+                scout.lacks_answer = block.map_or(*id, |block| self.entry_of_step(block.0));
+                let Some(answer) = scout.lacks_answer.and_then(|id| self.answer_so_far(id)) else {
+                    break;
+                };
+                scout.lacks_answer = None;
+                scout.model.set_up(&answer, &mut Step::default())?;
+                scout.model.feed(input, &mut step)?;
+            }
             scout.position += 1;
             if let Some((number, mut own)) = scout.open_block.take_if(|_| step.ended_block) {
                 target::take_block(&mut own, step.block);
@@ -100,7 +118,21 @@ impl Scoreboard {
         Ok(scout)
     }
 
-    /// Reads the model as it is after every step so far, the queued ones included.
+    fn entry_of_step(&self, number: u64) -> Option<EntryId> {
+        self.ledger.in_order().rev().find(|&id| self.ledger[id].number == number)
+    }
+
+    /// The instruction of the bench's own before which a view of the model stops, or else the open
+    /// tile block if that is one and has no answer.
+    pub(super) fn first_without_answer(&self) -> Option<EntryId> {
+        let mut ahead = self.lookahead.borrow_mut();
+        let scout = self.scout(&mut ahead).ok()?;
+        let block = || self.entry_of_step(scout.open_block.as_ref()?.0);
+        scout.lacks_answer.or_else(block).filter(|&id| self.answer_so_far(id).is_none())
+    }
+
+    /// Reads the model as it is after every step so far, the queued ones included. It stops before
+    /// an instruction of the bench's own that has no answer yet, and where PEs have yet to meet.
     pub fn view<T>(&self, read: impl FnOnce(&Model) -> Result<T>) -> Result<T> {
         if self.queue.is_empty() {
             return read(&self.timeline.model);
@@ -137,7 +169,14 @@ impl Scoreboard {
             Some(effects) if !ahead.scout.as_ref().is_some_and(is_open) => {
                 Ok(Cow::Owned(effects.clone()))
             }
-            _ => Err(trouble.unwrap_or_else(|| refuse("its tile block is not committed yet"))),
+            _ => Err(trouble.unwrap_or_else(|| {
+                refuse(match self.waiting {
+                    None => "its tile block is not committed yet",
+                    Some(_) => {
+                        "the model waits for an answer, for other PEs, or for its block's end"
+                    }
+                })
+            })),
         }
     }
 }

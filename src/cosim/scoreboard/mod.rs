@@ -3,11 +3,17 @@
 //! The model runs each instruction at its step, and the instruction is judged once its tag is
 //! complete. Where the model may have to take values from the DUT (volatile data, a tolerance, a
 //! waiver, an error limit above one), it waits for that instruction's data and queues the younger
-//! steps, so that they never compute on values that the DUT did not have.
+//! steps, so that they never compute on values that the DUT did not have. It also waits before an
+//! instruction that it cannot run yet: one of the bench's own, or one at which PEs meet.
 
+mod answer;
 mod failure;
 mod flag_origins;
+mod flight;
+mod history;
 mod lookahead;
+mod pes;
+mod race;
 mod run;
 mod slot;
 mod squash;
@@ -18,14 +24,18 @@ use std::collections::VecDeque;
 
 use super::Summary;
 use super::options::Options;
+use super::summary::Events;
 use crate::check::{EntryId, Judge, Kind, Ledger, Mismatch, Moment, Observed};
 use crate::coverage::Coverage;
-use crate::data::record::{Channel, Field, Instruction, Setup};
+use crate::data::record::{Channel, Field, Instruction, Setup, Wait};
 use crate::data::{Bits, ByteRun};
-use crate::target::{Input, Model};
+use crate::target::{Declarations, Input, Model};
 use crate::{Error, Result};
 use failure::Clues;
+use history::History;
 use lookahead::Lookahead;
+use pes::Streams;
+use race::Watch;
 use slot::{OpenBlock, Stage, Work};
 use timeline::Timeline;
 
@@ -38,11 +48,21 @@ pub struct Scoreboard {
     queue: VecDeque<(Input, Option<EntryId>)>,
     /// The instructions whose data the model waits for, oldest first.
     awaited: VecDeque<EntryId>,
+    /// What the first step in the queue lacks, if the model has tried to run it.
+    waiting: Option<Wait>,
     open_block: Option<OpenBlock>,
     /// The DUT trapped differently, so its next pc is taken on trust.
     trusts_next_pc: bool,
     lookahead: RefCell<Lookahead>,
     clues: Clues,
+    history: History,
+    watch: Option<Watch>,
+    streams: Streams,
+    has_other_masters: bool,
+    /// The bench's own instructions. The model learns of each only when its turn comes.
+    declarations: Declarations,
+    tracks_flights: bool,
+    events: Events,
     coverage: Coverage,
     /// Failures that the caller has not collected yet.
     new_failures: Vec<Mismatch>,
@@ -50,17 +70,27 @@ pub struct Scoreboard {
 
 impl Scoreboard {
     pub fn new(options: Options) -> Self {
+        let has_other_masters =
+            options.settings.system.other_masters || options.settings.pto_tiles.streams.count() > 1;
         Self {
+            streams: Streams::new(&options),
             ledger: Ledger::new(options.settings.isa, options.early_data),
             judge: options.judge(),
             timeline: Timeline::new(Model::new(&options.settings)),
             options,
             queue: VecDeque::new(),
             awaited: VecDeque::new(),
+            waiting: None,
             open_block: None,
             trusts_next_pc: false,
             lookahead: RefCell::default(),
             clues: Clues::default(),
+            history: History::default(),
+            watch: None,
+            has_other_masters,
+            declarations: Declarations::default(),
+            tracks_flights: has_other_masters,
+            events: Events::default(),
             coverage: Coverage::default(),
             new_failures: Vec::new(),
         }
@@ -107,8 +137,11 @@ impl Scoreboard {
 
     pub fn summary(&self, is_finished: bool) -> Summary {
         let mut summary = Summary::of(&self.options, &self.judge, is_finished);
-        summary.steps = self.ledger.steps();
-        summary.cancelled = self.ledger.cancelled();
+        for ledger in self.streams.other_ledgers().chain([&self.ledger]) {
+            summary.steps += ledger.steps();
+            summary.cancelled += ledger.cancelled();
+        }
+        summary.events = self.events;
         summary.coverage = self.options.coverage.then(|| self.coverage.clone());
         summary
     }
@@ -116,6 +149,9 @@ impl Scoreboard {
     /// Takes one retired instruction.
     #[inline(always)]
     pub fn step(&mut self, tag: u64, pc: u64, instruction: Instruction, cycle: u64) -> Result<()> {
+        if self.tracks_flights {
+            self.note_step(tag, &instruction)?;
+        }
         self.submit(tag, Some(pc), cycle, |number| Input::Step { number, tag, pc, instruction })
     }
 
@@ -131,7 +167,7 @@ impl Scoreboard {
     ) -> Result<()> {
         let id = self.ledger.step(tag, pc, cycle)?;
         let input = input(self.ledger.steps());
-        if self.awaited.is_empty() {
+        if self.is_free() {
             self.run_step(id, input);
             self.advance();
         } else {
@@ -144,11 +180,17 @@ impl Scoreboard {
         Ok(())
     }
 
+    /// Whether the model waits for nothing, and so has an empty queue.
+    #[inline]
+    fn is_free(&self) -> bool {
+        self.awaited.is_empty() && self.queue.is_empty()
+    }
+
     /// Changes the model after the steps so far.
-    pub fn setup(&mut self, setup: Setup) -> Result<()> {
+    fn change(&mut self, setup: Setup) -> Result<()> {
         self.ledger.admit_change(setup.size())?;
         let input = Input::Setup(Box::new(setup));
-        if self.awaited.is_empty() {
+        if self.is_free() {
             self.run_setup(input)?;
             self.advance();
         } else {
@@ -162,6 +204,8 @@ impl Scoreboard {
     pub fn report(&mut self, tag: u64, field: Field, bits: Bits) -> Result<()> {
         if let Some(stale) = self.ledger.report(tag, field, bits)? {
             self.fail_stale(stale);
+        } else if self.tracks_flights {
+            self.note_delivery(tag, 0);
         }
         Ok(())
     }
@@ -170,6 +214,11 @@ impl Scoreboard {
     pub fn report_data(&mut self, tag: u64, channel: Channel, run: ByteRun) -> Result<()> {
         if let Some(stale) = self.ledger.report_data(tag, channel, run)? {
             self.fail_stale(stale);
+        } else if self.tracks_flights {
+            self.note_delivery(tag, if channel == Channel::Store { run.bytes.len() } else { 0 });
+            if channel == Channel::Store && self.has_streams() {
+                self.share_delivered_store(run);
+            }
         }
         Ok(())
     }
@@ -180,6 +229,9 @@ impl Scoreboard {
             Some((_, how)) => Error::usage(format_args!("{error}: {how}")),
             None => error,
         })?;
+        if self.tracks_flights {
+            self.note_completion(id);
+        }
         if self.ledger[id].work.stage != Stage::Ready {
             self.lookahead.get_mut().forget(self.ledger[id].number);
         } else if self.awaited.is_empty() || !self.awaited.contains(&id) {
@@ -189,8 +241,8 @@ impl Scoreboard {
         Ok(())
     }
 
-    /// Fails whatever is unfinished at the end of the run.
-    pub fn finish(&mut self) {
+    /// Fails whatever one stream has left unfinished.
+    fn finish_stream(&mut self) {
         for id in Vec::from_iter(self.ledger.in_order()) {
             let slot = &self.ledger[id];
             if !self.is_stopped() && (!slot.is_complete || slot.work.stage == Stage::Opened) {
@@ -200,13 +252,21 @@ impl Scoreboard {
         for id in self.ledger.unstepped() {
             self.fail_stale(id);
         }
+        if self.has_streams() && self.ledger.steps() == 0 {
+            self.judge.warn(format!("PE {} retired no instruction", self.streams.current));
+        }
+    }
+
+    /// Fails whatever is unfinished at the end of the run.
+    pub fn finish(&mut self) {
+        self.each_stream(Self::finish_stream);
         if self.has_failed() {
             return;
         }
         if self.judge.has_compared_a_result() {
             self.judge.warn_of_unchecked_kinds(self.options.observe);
         } else {
-            let steps = self.ledger.steps();
+            let steps = self.summary(false).steps;
             let message = format!("nothing compared: {steps} steps, and no result of any");
             self.fail_run(Kind::NothingCompared, &message);
         }

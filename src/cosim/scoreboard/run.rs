@@ -8,7 +8,7 @@ use super::timeline::Position;
 use crate::check::{Comparison, Difference, Effect, EntryId, Observed, Site};
 use crate::cosim::adopt::Adoption;
 use crate::cosim::options::WordCheck;
-use crate::data::record::{Effects, Instruction, Setup, Step};
+use crate::data::record::{Effects, Instruction, Origin, Setup, Step};
 use crate::target::{self, Input};
 use crate::{Error, Result};
 
@@ -34,6 +34,9 @@ impl Scoreboard {
             if self.timeline.wants_checkpoint() {
                 self.checkpoint();
                 continue;
+            }
+            if self.waiting.is_some() && !self.resume() {
+                break;
             }
             match self.queue.pop_front() {
                 None => break,
@@ -61,12 +64,21 @@ impl Scoreboard {
         }
     }
 
-    fn check_memory(&self, more_bytes: usize) -> Result<()> {
+    pub(super) fn check_memory(&self, more_bytes: usize) -> Result<()> {
         let (memory, limit) = (self.timeline.model.machine.memory(), self.options.max_memory);
         if memory.footprint_bytes() + more_bytes as u64 <= limit {
             return Ok(());
         }
         Err(Error::limit(format_args!("the model's memory would pass max_memory={limit} bytes")))
+    }
+
+    /// Changes the model where it stands, ahead of whatever is queued.
+    pub(super) fn patch(&mut self, patches: impl IntoIterator<Item = Setup>) {
+        for patch in patches {
+            // A stray write may name a register that does not exist. It has been reported.
+            self.timeline.feed(Input::Setup(Box::new(patch)), &mut Step::default()).ok();
+        }
+        self.lookahead.get_mut().clear();
     }
 
     pub(super) fn run_setup(&mut self, input: Input) -> Result<()> {
@@ -94,13 +106,20 @@ impl Scoreboard {
         work.within = self.open_block;
         work.status_before = status_before;
         work.step.detailed = self.options.coverage;
-        self.check_fetch(id, &input);
+        if !work.has_waited {
+            self.check_fetch(id, &input);
+        }
         if self.is_stopped() {
             return;
         }
         let step = &mut self.ledger.work_mut(id).step;
         if let Err(error) = self.timeline.model.feed(&input, step) {
-            return self.fail_model(self.ledger[id].site(), Some((id, &input)), &error);
+            let Some(wait) = step.wait.take() else {
+                return self.fail_model(self.ledger[id].site(), Some((id, &input)), &error);
+            };
+            self.waiting = Some(*wait);
+            self.ledger.work_mut(id).has_waited = true;
+            return self.queue.push_front((input, Some(id)));
         }
         if let Some(trap) = &step.own.trap {
             self.clues.last_trap = Some((position, trap.clone()));
@@ -176,7 +195,8 @@ impl Scoreboard {
             self.clues.flag_origins.note(slot);
         }
         let may_adopt = self.judge.may_go_on_after(slot.pc.unwrap_or(0), expected)
-            || self.timeline.model.takes_from_dut(expected);
+            || expected.on_every_pe().any(|effects| self.timeline.model.takes_from_dut(effects))
+            || self.may_race(expected);
         if may_adopt || !self.awaited.is_empty() {
             self.awaited.push_back(id);
         } else if slot.is_complete {
@@ -187,10 +207,42 @@ impl Scoreboard {
     /// Judges an instruction that is ready and complete, and frees its entry.
     #[inline]
     pub(super) fn settle(&mut self, id: EntryId) {
+        let races = self.may_race(&self.ledger[id].work.step.own);
+        if races {
+            self.resolve_races(id);
+        }
+        self.judge_effects(id);
+        let (expected, actual) = (&self.ledger[id].work.step.own, &self.ledger[id].actual);
+        if expected.twins > 0 || !(expected.other_pes.is_empty() && actual.other_pes.is_empty()) {
+            self.settle_other_pes(id);
+        }
+        if races {
+            self.land(id);
+            if self.has_streams() {
+                self.share_undelivered_stores(id);
+            }
+        }
+        if self.tracks_flights {
+            self.count_answer(id);
+            self.warn_of_discarded_stores(id);
+        }
+        if let Some((site, message)) = self.judge.take_undefined_data() {
+            self.fail_undefined(site, message);
+        }
+        self.ledger.work_mut(id).clear();
+        self.ledger.retire(id);
+    }
+
+    /// Compares the two sides that an entry holds, and deals with what differs.
+    #[inline]
+    pub(super) fn judge_effects(&mut self, id: EntryId) {
         let slot = &self.ledger[id];
         let expected = &slot.work.step.own;
-        let found = self.judge.compare(slot.pc.unwrap_or(0), expected, &slot.actual);
-        if self.options.coverage {
+        let found = match expected.origin {
+            Some(Origin::Dut) => self.compare_adopted(id),
+            _ => self.judge.compare(slot.pc.unwrap_or(0), expected, &slot.actual),
+        };
+        if self.options.coverage && expected.origin.is_none() {
             self.coverage.sample(expected, &self.options.settings);
         }
         let differs = !found.differences.is_empty();
@@ -202,11 +254,6 @@ impl Scoreboard {
         if adopts {
             self.settle_difference(id, found);
         }
-        if let Some((site, message)) = self.judge.take_undefined_data() {
-            self.fail_undefined(site, message);
-        }
-        self.ledger.work_mut(id).clear();
-        self.ledger.retire(id);
     }
 
     /// Fails what no waiver covers, and makes the model go on from the DUT's values.
@@ -239,11 +286,10 @@ impl Scoreboard {
         self.trusts_next_pc |= adoption.loses_pc();
         let before = || self.timeline.before(slot.work.effects_position);
         let patches = adoption.patches(&self.timeline.model, slot.site(), &mut self.judge, before);
-        for patch in patches {
-            // A stray write may name a register that does not exist. It has been reported.
-            self.timeline.feed(Input::Setup(Box::new(patch)), &mut Step::default()).ok();
-        }
-        self.lookahead.get_mut().clear();
+        // The scalar state is PE 0's.
+        let is_first = slot.work.judged_pe == 0;
+        let is_data = |patch: &Setup| matches!(patch, Setup::Memory(_) | Setup::Tile { .. });
+        self.patch(patches.into_iter().filter(|patch| is_first || is_data(patch)));
         // The word that committed a block ran before the block's flags were adopted.
         for &younger in &self.awaited {
             if let Some(status) = &mut self.ledger.work_mut(younger).step.own.status {

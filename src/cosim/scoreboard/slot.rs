@@ -1,5 +1,6 @@
 //! The model's side of an instruction in flight. The DUT's side is in the ledger's entry.
 
+use super::flight::Flight;
 use super::timeline::Position;
 use crate::check::{Entry, EntryId};
 use crate::data::record::Step;
@@ -40,6 +41,11 @@ pub struct Work {
     pub status_before: u64,
     /// `step.own` holds the expected effects, of the whole block for a BSTART.
     pub step: Step,
+    /// Its pc and word have been checked, and the model has had to wait before it could run it.
+    pub has_waited: bool,
+    /// The PE whose effects are being judged.
+    pub judged_pe: u8,
+    pub flight: Flight,
 }
 
 impl Work {
@@ -61,6 +67,7 @@ impl Work {
     #[inline]
     pub fn clear(&mut self) {
         self.stage = Stage::Queued;
+        self.has_waited = false;
         if self.step.own.stores.len() > 1 << 20 {
             self.step = Step::default();
         }

@@ -9,7 +9,7 @@ use crate::check::{EntryId, overlay, wrong_bytes};
 use crate::data::memory::Memory;
 use crate::data::record::{Setup, Step};
 use crate::data::{ByteRun, Spans};
-use crate::target::Input;
+use crate::target::{Input, Meetings};
 
 impl Scoreboard {
     /// Drops a tag's data. If it was stepped, the model goes back to before it, which squashes
@@ -38,11 +38,22 @@ impl Scoreboard {
                 None => changes.push(input),
             }
         }
+        // The model tries the first step again, if that is still there.
+        self.waiting = None;
         let work = &self.ledger[id].work;
         if work.has_run() {
             let within = work.within;
             let undone = self.timeline.rewind(work.position, self.oldest_needed());
-            changes.extend(undone.into_iter().rev().filter(|it| matches!(it, Input::Setup(_))));
+            let mut outside_writes = Vec::new();
+            for input in undone.into_iter().rev() {
+                let Input::Setup(setup) = input else { continue };
+                match *setup {
+                    Setup::Answer(_) => {}
+                    write @ Setup::OutsideWrite(_) => outside_writes.push(write),
+                    _ => changes.push(Input::Setup(setup)),
+                }
+            }
+            self.patch(outside_writes.into_iter().rev());
             self.open_block = within;
             if let Some(block) = within {
                 self.ledger.work_mut(block.id).stage = Stage::Opened;
@@ -50,7 +61,6 @@ impl Scoreboard {
             self.awaited.retain(|&id| {
                 self.ledger[id].number < number && within.is_none_or(|block| block.id != id)
             });
-            self.lookahead.get_mut().clear();
         } else {
             self.lookahead.get_mut().cut(self.timeline.end() + self.queue.len() as u64);
         }
@@ -65,6 +75,11 @@ impl Scoreboard {
 
     /// Cancels the open tags and resets the machine. Memory stays.
     pub fn reset(&mut self) {
+        self.each_stream(Self::reset_stream);
+        self.streams.meetings = Meetings::default();
+    }
+
+    fn reset_stream(&mut self) {
         // Completed instructions that wait behind an open one are still judged.
         while !self.is_stopped() && self.awaited.pop_front().is_some() {
             self.advance();
@@ -76,10 +91,12 @@ impl Scoreboard {
         self.ledger.reset();
         self.queue.clear();
         self.awaited.clear();
+        self.waiting = None;
+        self.watch = None;
         self.open_block = None;
         self.trusts_next_pc = false;
         self.lookahead.get_mut().clear();
-        self.timeline.model.reset(&self.options.settings);
+        self.timeline.model.reset(&self.options.settings, self.streams.current);
         self.timeline.checkpoint(self.timeline.end());
     }
 
@@ -88,7 +105,7 @@ impl Scoreboard {
     fn doubt_unfinished_stores(&mut self) {
         let stores = |&id: &EntryId| {
             let work = &self.ledger[id].work;
-            work.stage == Stage::Ready && !work.step.own.stores.is_empty()
+            work.stage == Stage::Ready && !work.step.own.all_stores().is_empty()
         };
         let cut = Vec::from_iter(self.ledger.in_order().filter(stores));
         let slots = || cut.iter().map(|&id| &self.ledger[id]);
@@ -102,18 +119,20 @@ impl Scoreboard {
             let mut step = Step::default();
             model.feed(input, &mut step).expect("the model took this input before");
             if let Input::Setup(setup) = input
-                && let Setup::Memory(data) = &**setup
+                && let Setup::Memory(data) | Setup::OutsideWrite(data) = &**setup
             {
                 doubts.surely_store(data.run());
             }
-            for (stores, is_block) in [(&step.block.stores, true), (&step.own.stores, false)] {
+            for (stores, is_block) in [(&*step.block.all_stores(), true), (&step.own.stores, false)]
+            {
                 match cut_at.get(&(position, is_block)) {
-                    Some(slot) => doubts.perhaps_store(stores, &slot.actual.stores),
+                    Some(slot) => doubts.perhaps_store(stores, &slot.actual.all_stores()),
                     None => stores.runs().for_each(|run| doubts.surely_store(run)),
                 }
             }
         }
-        let runs = slots().flat_map(|slot| slot.work.step.own.stores.runs());
+        let runs = slots().flat_map(|slot| slot.work.step.own.on_every_pe());
+        let runs = runs.flat_map(|effects| effects.stores.runs());
         for patch in Vec::from_iter(runs.map(|run| doubts.patch(run))) {
             let input = Input::Setup(Box::new(patch));
             self.timeline.feed(input, &mut Step::default()).expect("the mask fits the data");

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ByteRun;
+use super::{Answer, ByteRun, Declaration, Offer};
 use crate::base::text::Hex;
 use crate::data::tile::{Shape, Tile};
 
@@ -77,6 +77,13 @@ pub enum Setup {
         cause: Hex,
         argument: Hex,
     },
+    /// A write by another master. Unlike other changes it happens at once, not after the steps.
+    OutsideWrite(Chunk),
+    Declare(Declaration),
+    /// The answer for the next step. The checker makes this and the next, and no trace has them.
+    Answer(Answer),
+    /// The other PEs' operands for the open tile block.
+    Offers(Vec<Offer>),
 }
 
 impl Setup {
@@ -86,11 +93,28 @@ impl Setup {
         Self::Tile { name, shape: tile.shape, size: tile.bytes.len() as u32, data }
     }
 
+    /// Whether it changes one PE's own state, and not what all PEs share.
+    pub fn is_of_one_pe(&self) -> bool {
+        !matches!(
+            self,
+            Self::Memory(_)
+                | Self::OutsideWrite(_)
+                | Self::Code { .. }
+                | Self::VolatileMemory { .. }
+                | Self::VolatileReg { .. }
+                | Self::Declare(_)
+        )
+    }
+
     /// The bytes of data that it carries.
     pub fn size(&self) -> usize {
         match self {
             Self::Tile { size, .. } => *size as usize,
-            Self::Memory(data) | Self::TileData { data, .. } => data.bytes.len(),
+            Self::Memory(data) | Self::OutsideWrite(data) | Self::TileData { data, .. } => {
+                data.bytes.len()
+            }
+            Self::Answer(answer) => answer.size(),
+            Self::Offers(offers) => offers.iter().map(|offer| offer.data.bytes.len()).sum(),
             _ => 0,
         }
     }

@@ -11,6 +11,7 @@ use crate::check::{Kind, Waiver};
 use crate::data::Bits;
 use crate::data::record::{Channel, Chunk, Effects, Field, Instruction, Setup};
 use crate::settings::Settings;
+use crate::target::Declarations;
 use crate::{Error, Isa, Result};
 
 /// The first line: everything besides the events that decides the verdict.
@@ -81,9 +82,9 @@ impl Retired {
         Self { tag: Hex(tag), pc: Hex(pc), word, text, cycle }
     }
 
-    pub fn instruction(&self, isa: Isa) -> Result<Instruction> {
+    pub fn instruction(&self, isa: Isa, declarations: &Declarations) -> Result<Instruction> {
         match (self.word, &self.text) {
-            (Some(word), None) => isa.word(word.0),
+            (Some(word), None) => declarations.word(isa, word.0),
             (None, Some(text)) => isa.text(text),
             _ => Err(Error::usage("a step has either a word or a text")),
         }
@@ -114,6 +115,35 @@ pub enum Event {
     Cancel {
         tag: Hex,
     },
+    /// The events that follow are about this PE.
+    SelectPe {
+        pe: u8,
+    },
+    /// The instruction starts to execute.
+    Issue {
+        tag: Hex,
+    },
+    /// The instruction executes again, so what it has delivered is void.
+    Replay {
+        tag: Hex,
+    },
+    /// A value that the bench expects of an instruction of its own. `unknown` marks don't-cares.
+    ExpectValue {
+        tag: Hex,
+        field: Field,
+        value: Hex,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        unknown: Option<Hex>,
+    },
+    ExpectData {
+        tag: Hex,
+        channel: Channel,
+        data: Chunk,
+    },
+    /// The model takes the results of an instruction of the bench's own from the DUT.
+    Adopt {
+        tag: Hex,
+    },
     Reset {},
     /// A failure that does not follow from the other events: a hang, or a refused call.
     Fail {
@@ -137,6 +167,14 @@ impl Event {
             pieces.map(move |run| Self::Data { tag: Hex(tag), channel, data: run.into() })
         });
         effects.fields().map(move |(field, bits)| Self::value(tag, field, bits)).chain(data)
+    }
+
+    /// As [`reports`](Self::reports), then those of each other PE that is observed.
+    pub fn reports_by_pe(tag: u64, effects: &Effects) -> impl Iterator<Item = Self> {
+        effects.by_pe().flat_map(move |(pe, effects)| {
+            let select = move |selected| (pe > 0).then_some(Self::SelectPe { pe: selected });
+            select(pe).into_iter().chain(Self::reports(tag, effects)).chain(select(0))
+        })
     }
 
     /// Adds a `Value` or `Data` event to a DUT's effects. Other events change nothing.

@@ -4,6 +4,7 @@
 use super::{Event, Header};
 use crate::check::Kind;
 use crate::data::record::{Channel, Field, Setup};
+use crate::target::block_isa::names::{PE_NUMBER, PRIVATE_GPRS};
 use crate::{Isa, settings};
 
 const OPTIONS: &str =
@@ -34,9 +35,17 @@ impl Header {
 
 impl Event {
     /// Whether a reader of version 1 understands it.
-    #[allow(unreachable_patterns, reason = "a kind that is added later needs version 2")]
     pub fn fits_version_1(&self) -> bool {
         match self {
+            Self::Setup(Setup::Reg { number, .. })
+                if [PRIVATE_GPRS.0, PE_NUMBER.0].contains(number) =>
+            {
+                false
+            }
+            Self::Setup(Setup::Tile { name, .. } | Setup::TileData { name, .. }) => {
+                let name = name.to_ascii_lowercase();
+                !name.contains('.') && !name.contains("source")
+            }
             Self::Setup(setup) => matches!(
                 setup,
                 Setup::Memory(_)
@@ -44,8 +53,6 @@ impl Event {
                     | Setup::Pc(_)
                     | Setup::Status(_)
                     | Setup::Reg { .. }
-                    | Setup::Tile { .. }
-                    | Setup::TileData { .. }
                     | Setup::VolatileMemory { .. }
                     | Setup::VolatileReg { .. }
                     | Setup::Trap { .. }

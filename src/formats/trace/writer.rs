@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{Event, Header, Retired};
 use crate::base::text::Hex;
-use crate::data::record::{Instruction, Setup, Step};
+use crate::data::record::{Instruction, PE_COUNT, Setup, Step};
 use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 1 << 20;
@@ -35,9 +35,11 @@ pub struct Writer {
     owner: u32,
     is_version_1: bool,
     buffer: Vec<u8>,
-    /// For [`model_step`](Self::model_step): the steps so far, and the open tile block's tag.
+    /// For [`model_step`](Self::model_step): the steps so far, the PE whose stream they are in, and
+    /// the tag of each stream's open tile block.
     steps: u64,
-    open_block: Option<u64>,
+    pe: usize,
+    open_blocks: [Option<u64>; PE_COUNT],
 }
 
 impl Writer {
@@ -56,7 +58,8 @@ impl Writer {
             is_version_1: header.fits_version_1(),
             buffer: Vec::new(),
             steps: 0,
-            open_block: None,
+            pe: 0,
+            open_blocks: [None; PE_COUNT],
         };
         writer.line(header)?;
         writer.buffer[OPENING.len()] = if writer.is_version_1 { b'1' } else { b'2' };
@@ -95,6 +98,14 @@ impl Writer {
         }
     }
 
+    /// Makes what follows part of the stream of PE `pe`.
+    pub fn select_pe(&mut self, pe: usize) -> Result<()> {
+        match std::mem::replace(&mut self.pe, pe) == pe {
+            true => Ok(()),
+            false => self.write(&Event::SelectPe { pe: pe as u8 }),
+        }
+    }
+
     /// Records one step of the model as a faultless in-order DUT would report it. End the trace
     /// with [`Event::Finish`] and [`flush`](Self::flush).
     pub fn model_step(&mut self, pc: u64, instruction: &Instruction, step: &Step) -> Result<()> {
@@ -102,14 +113,14 @@ impl Writer {
         let tag = self.steps;
         self.write(&Event::Step(Retired::new(tag, pc, instruction, tag)))?;
         if step.ended_block
-            && let Some(tag) = self.open_block.take()
+            && let Some(tag) = self.open_blocks[self.pe].take()
         {
-            let reports = &mut Event::reports(tag, &step.block);
+            let reports = &mut Event::reports_by_pe(tag, &step.block);
             reports.filter(|event| !is_next_pc(event)).try_for_each(|event| self.write(&event))?;
             self.write(&Event::Complete { tag: Hex(tag) })?;
         }
         if step.opened_block {
-            self.open_block = Some(tag);
+            self.open_blocks[self.pe] = Some(tag);
             let reports = &mut Event::reports(tag, &step.own);
             return reports.filter(is_next_pc).try_for_each(|event| self.write(&event));
         }

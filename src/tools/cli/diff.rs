@@ -21,6 +21,9 @@ pub struct Args {
     actual: PathBuf,
     #[command(flatten)]
     options: diff::Options,
+    /// Compare only this PE, where the traces have several
+    #[arg(long, value_name = "N")]
+    pe: Option<u8>,
     /// Accept the differences that these waivers cover
     #[arg(long, value_name = "FILE")]
     waivers: Option<PathBuf>,
@@ -46,7 +49,8 @@ fn progress(paths: [&Path; 2]) -> ProgressBar {
 }
 
 impl Args {
-    fn open(&self, bar: &ProgressBar) -> Result<Diff> {
+    /// The diff of one PE, and how many PEs the traces have.
+    fn open(&self, bar: &ProgressBar, pe: u8) -> Result<(Diff, u8)> {
         if self.expected == self.actual && self.actual == Path::new("-") {
             return Err(Error::usage("only one of the traces can be standard input"));
         }
@@ -59,6 +63,16 @@ impl Args {
             options.transpose().map_err(|error| error.at(path.display()))
         };
         let (expected, actual) = (recorded(0, &self.expected)?, recorded(1, &self.actual)?);
+        let choices = expected.iter().chain(&actual).map(|run| run.settings.pto_tiles);
+        let pes = choices.map(|it| it.pes.count().max(it.streams.count()) as u8).max().unwrap_or(1);
+        if pe >= pes {
+            return Err(Error::usage(format_args!("--pe {pe}: neither trace has that PE")));
+        }
+        if pes > 1 && self.pe.is_none() && !(self.expected.is_file() && self.actual.is_file()) {
+            return Err(Error::usage(format_args!(
+                "the traces have {pes} PEs, and are read once for each; from a pipe, choose one with --pe"
+            )));
+        }
         let settings = expected.as_ref().or(actual.as_ref()).map(|run| run.settings.clone());
         let settings = settings.unwrap_or(Settings::new(self.target.isa.unwrap_or(Isa::Linx)));
         let isa = settings.isa;
@@ -73,24 +87,48 @@ impl Args {
         if let Some(path) = &self.waivers {
             run.waivers = Waivers::load(path, isa)?;
         }
-        Diff::new(sources, &run, &self.options)
+        let mut diff = Diff::new(sources, &run, &self.options)?;
+        diff.select_pe(pe);
+        Ok((diff, pes))
     }
 
-    /// Compares the traces, and keeps `summary` up to date.
+    /// Compares the traces, one PE after another until one differs, and keeps `summary` up to date.
     fn compare(
         &self,
         mut folder: Option<&mut Folder>,
         summary: &mut Summary,
         out: &mut dyn Write,
     ) -> Result<diff::Outcome, Trouble> {
-        let bar = progress([&self.expected, &self.actual]);
-        let mut diff = self.open(&bar)?;
-        let outcome = diff.run(|found| {
-            folder.as_mut().map_or(Ok(()), |folder| folder.append(&found.mismatch))?;
-            bar.suspend(|| print(out, found, self.json).and_then(|()| Ok(out.flush()?)))
-        });
-        *summary = outcome.as_ref().map_or(diff.summary(false), |outcome| outcome.summary.clone());
-        outcome
+        let mut passed: Option<diff::Outcome> = None;
+        let mut pe = self.pe.unwrap_or(0);
+        loop {
+            let bar = progress([&self.expected, &self.actual]);
+            let (mut diff, pes) = self.open(&bar, pe)?;
+            let is_last = self.pe.is_some() || pe + 1 == pes;
+            // A PE may have had nothing to do, as long as some PE had.
+            let is_idle = |kind| kind == Kind::NothingCompared && (passed.is_some() || !is_last);
+            let outcome = diff.run(|found| {
+                if is_idle(found.mismatch.kind) {
+                    return Ok(());
+                }
+                let mut found = found.clone();
+                found.mismatch.pe = (pes > 1).then_some(pe);
+                folder.as_mut().map_or(Ok(()), |folder| folder.append(&found.mismatch))?;
+                bar.suspend(|| print(out, &found, self.json).and_then(|()| Ok(out.flush()?)))
+            });
+            let mut outcome = outcome.inspect_err(|_| *summary = diff.summary(false))?;
+            if !outcome.summary.reason.is_some_and(is_idle) {
+                passed
+                    .iter()
+                    .for_each(|earlier| outcome.summary.counts.merge(&earlier.summary.counts));
+                passed = Some(outcome);
+            }
+            if let Some(outcome) = passed.take_if(|it| is_last || it.summary.reason.is_some()) {
+                *summary = outcome.summary.clone();
+                return Ok(outcome);
+            }
+            pe += 1;
+        }
     }
 }
 

@@ -10,12 +10,13 @@ use crate::cli::common::{Exit, Outcome, Target};
 use serde_json::json;
 use tilecosim::base::file;
 use tilecosim::base::text::{self, Hex};
-use tilecosim::data::record::Setup;
+use tilecosim::data::record::{Reg, Setup};
 use tilecosim::formats::trace::{Event, Header, Writer};
 use tilecosim::num::DType;
 use tilecosim::program::{Format, Segment, npy, read_data};
 use tilecosim::settings::Settings;
-use tilecosim::target::{End, Runner, c220};
+use tilecosim::target::block_isa::names::PE_STRIDE;
+use tilecosim::target::{End, Runner, System, c220};
 use tilecosim::{Error, Isa, Result};
 
 /// Warnings past this many are only counted.
@@ -148,8 +149,9 @@ impl<'a> Dump<'a> {
 }
 
 impl Args {
-    /// Applies --load and --set, and gives the registers that were set.
-    fn set_up(&self, isa: Isa, runner: &mut Runner) -> Result<Vec<Setup>> {
+    /// Applies --load and --set, and gives the registers that were set, each with its stream.
+    fn set_up(&self, isa: Isa, system: &mut System) -> Result<Vec<(usize, Setup)>> {
+        let runner = &mut system.pes[0];
         each(("--load", "ADDR=FILE"), &self.load, |at, path| {
             let segment =
                 Segment::new(memory_address(isa, runner, at)?, read_data(Path::new(path))?)?;
@@ -159,16 +161,19 @@ impl Args {
         })?;
         let mut setups = Vec::new();
         each(("--set", "REG=VALUE"), &self.set, |name, value| {
-            let (value, machine) = (address(runner, value)?, &mut runner.machine);
+            let value = address(&system.pes[0], value)?;
+            let streams = system.pes.iter_mut().map(|runner| &mut runner.machine).enumerate();
             if text::same_name(name, "pc") {
-                machine.set_pc(value);
+                streams.for_each(|(_, machine)| machine.set_pc(value));
             } else if text::same_name(name, "status") {
-                machine.set_status(value);
-                setups.push(Setup::Status(Hex(value)));
+                for (stream, machine) in streams {
+                    machine.set_status(value);
+                    setups.push((stream, Setup::Status(Hex(value))));
+                }
             } else {
-                for reg in isa.in_every_pe(isa.reg_named(name)?) {
-                    machine.set_reg(reg, value)?;
-                    setups.push(Setup::Reg { number: reg.0, value: Hex(value) });
+                for (stream, reg) in registers(isa, name, system.pes.len())? {
+                    system.pes[stream].machine.set_reg(reg, value)?;
+                    setups.push((stream, Setup::Reg { number: reg.0, value: Hex(value) }));
                 }
             }
             Ok(())
@@ -177,28 +182,46 @@ impl Args {
     }
 }
 
+/// The registers that a name stands for, each with its stream: that of every PE, unless it names one.
+fn registers(isa: Isa, name: &str, streams: usize) -> Result<Vec<(usize, Reg)>> {
+    let reg = isa.reg_named(name)?;
+    let names_pe = name.trim().to_ascii_lowercase().starts_with("pe") && name.contains('.');
+    let pe = (reg.0 / PE_STRIDE) as usize;
+    Ok(match (streams, names_pe) {
+        (1, true) => vec![(0, reg)],
+        (1, false) => isa.in_every_pe(reg).map(|reg| (0, reg)).collect(),
+        (_, true) if pe < streams => vec![(pe, Reg(reg.0 % PE_STRIDE))],
+        (_, true) => return Err(Error::usage(format_args!("streams={streams} has no PE {pe}"))),
+        (_, false) => (0..streams).map(|stream| (stream, reg)).collect(),
+    })
+}
+
 /// Starts a trace with everything that `check` needs to run the program again.
 fn start_trace(
     path: &Path,
     settings: &Settings,
-    runner: &Runner,
-    set: Vec<Setup>,
+    system: &System,
+    set: Vec<(usize, Setup)>,
 ) -> Result<Writer> {
     let mut writer = Writer::create(path, &Header::new(settings))?;
-    let mut setups =
-        runner.program.setups().chain(set).chain([Setup::Pc(Hex(runner.machine.pc()))]);
-    setups.try_for_each(|setup| writer.write(&Event::Setup(setup)))?;
+    let program = system.pes[0].program.setups().map(|setup| (0, setup));
+    let pcs = system.pes.iter().map(|runner| Setup::Pc(Hex(runner.machine.pc()))).enumerate();
+    for (stream, setup) in program.chain(set).chain(pcs) {
+        writer.select_pe(stream)?;
+        writer.write(&Event::Setup(setup))?;
+    }
     Ok(writer)
 }
 
 fn report(
     args: &Args,
     isa: Isa,
-    runner: &Runner,
-    end: &End,
+    system: &System,
+    (pe, end): &(usize, End),
     out: &mut dyn Write,
 ) -> std::io::Result<()> {
-    let (machine, steps, last_pc) = (&runner.machine, runner.steps, runner.last_pc);
+    let Runner { machine, last_pc, .. } = &system.pes[*pe];
+    let steps = system.steps();
     let (word, message) = match end {
         End::Finished => ("finished", "finished".into()),
         End::Exit(status) => ("exit", format!("exit status {}", *status as i64)),
@@ -211,9 +234,14 @@ fn report(
             ("max_steps", format!("stopped by --max-steps, at pc {:#x}", machine.pc()))
         }
     };
-    // Numbers past these are system registers and the machine's inner state.
-    let regs = machine.regs().into_iter().filter(|(reg, _)| reg.0 < 64);
-    let regs = regs.map(|(reg, value)| (isa.reg_name(reg), Hex(value)));
+    let names_pe = system.pes.len() > 1 && !end.is_success();
+    let message = if names_pe { format!("PE {pe}: {message}") } else { message };
+    let regs = system.pes.iter().enumerate().flat_map(|(pe, runner)| {
+        let prefix = if pe == 0 { String::new() } else { format!("pe{pe}.") };
+        // Numbers past these are system registers and the machine's inner state.
+        let regs = runner.machine.regs().into_iter().filter(|(reg, _)| reg.0 < 64);
+        regs.map(move |(reg, value)| (format!("{prefix}{}", isa.reg_name(reg)), Hex(value)))
+    });
     if args.json {
         let result = json!({
             "format": "tilecosim-run",
@@ -234,41 +262,44 @@ fn report(
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let settings = args.target.settings()?;
-    let mut runner = Runner::load(&settings, &args.program, &args.input.reading(0))?;
+    let runner = Runner::load(&settings, &args.program, &args.input.reading(0))?;
     print_warnings(&runner.program);
     let dumps = each(("--dump", "ADDR:LENGTH=FILE"), &args.dump, |range, path| {
         Dump::parse(settings.isa, &runner, range, path)
     })?;
-    let set = args.set_up(settings.isa, &mut runner)?;
-    let trace = args.trace.as_ref().map(|path| start_trace(path, &settings, &runner, set));
+    let mut system = System::new(runner, settings.pto_tiles.streams.count())?;
+    let set = args.set_up(settings.isa, &mut system)?;
+    let trace = args.trace.as_ref().map(|path| start_trace(path, &settings, &system, set));
     let (mut trace, mut warnings) = (trace.transpose()?, 0);
 
-    let end = runner.run(args.max_steps, |pc, instruction, step| {
+    let end = system.run(args.max_steps, |pe, pc, instruction, step| {
         if let Some(warning) = &step.warning {
             warnings += 1;
             if warnings <= MAX_WARNINGS {
                 eprintln!("tilecosim: warning: pc {pc:#x}: {warning}");
             }
         }
-        trace.as_mut().map_or(Ok(()), |writer| writer.model_step(pc, instruction, step))
+        let Some(writer) = &mut trace else { return Ok(()) };
+        writer.select_pe(pe)?;
+        writer.model_step(pc, instruction, step)
     });
     if warnings > MAX_WARNINGS {
         eprintln!("tilecosim: {} more warnings", warnings - MAX_WARNINGS);
     }
     if let Some(writer) = &mut trace {
         // Without its last line, the trace of a run that was cut short cannot pass.
-        if matches!(end, Ok(End::Finished | End::Exit(_) | End::Trap(_))) {
+        if matches!(end, Ok((_, End::Finished | End::Exit(_) | End::Trap(_)))) {
             writer.write(&Event::Finish {})?;
         }
         writer.flush()?;
     }
     // The two revisions can share an ELF machine number, so the file cannot say which it needs.
     let is_elf = Format::of_name(&args.program) == Some(Format::Elf);
-    if is_elf && args.target.isa.is_none() && !end.as_ref().is_ok_and(End::is_success) {
+    if is_elf && args.target.isa.is_none() && !end.as_ref().is_ok_and(|(_, end)| end.is_success()) {
         eprintln!("tilecosim: note: this ran as {}; --isa names another target", settings.isa);
     }
     let end = end?;
-    dumps.iter().try_for_each(|dump| dump.write(&runner))?;
-    report(args, settings.isa, &runner, &end, out)?;
-    Ok(if end.is_success() { Outcome::Passed } else { Outcome::Failed })
+    dumps.iter().try_for_each(|dump| dump.write(&system.pes[0]))?;
+    report(args, settings.isa, &system, &end, out)?;
+    Ok(if end.1.is_success() { Outcome::Passed } else { Outcome::Failed })
 }

@@ -3,13 +3,16 @@
 
 use std::collections::VecDeque;
 
+use super::Diff;
 use super::row::{Body, Record, Row};
+use super::side::Rows;
 use tilecosim::base::text::Hex;
 use tilecosim::check::{EntryId, Judge, Kind, Ledger};
 use tilecosim::cosim::Options;
 use tilecosim::data::Bits;
-use tilecosim::data::record::{Instruction, Setup};
+use tilecosim::data::record::{Channel, Instruction, Setup};
 use tilecosim::formats::trace::{Event, Reader};
+use tilecosim::target::Declarations;
 use tilecosim::{Error, Result};
 
 pub enum Item {
@@ -37,6 +40,23 @@ pub struct Events {
     setups: VecDeque<(u64, Setup)>,
     ready: VecDeque<Item>,
     is_finished: bool,
+    declarations: Declarations,
+    /// The one PE whose rows it gives, and the one that the trace has selected.
+    pe: u8,
+    selected_pe: u8,
+    has_streams: bool,
+}
+
+impl Diff {
+    /// Makes it compare the rows of one PE, before it has read any. At first that is PE 0.
+    pub fn select_pe(&mut self, pe: u8) {
+        for side in [&mut self.expected, &mut self.actual] {
+            if let Rows::Own(events, shadow) = &mut side.rows {
+                events.pe = pe;
+                shadow.iter_mut().for_each(|shadow| shadow.select_pe(pe));
+            }
+        }
+    }
 }
 
 impl Events {
@@ -50,6 +70,10 @@ impl Events {
             setups: VecDeque::new(),
             ready: VecDeque::new(),
             is_finished: false,
+            declarations: Declarations::default(),
+            pe: 0,
+            selected_pe: 0,
+            has_streams: recorded.settings.pto_tiles.streams.count() > 1,
         }
     }
 
@@ -123,6 +147,17 @@ impl Events {
         }
     }
 
+    /// Whether an event is about a PE other than the one that is being compared.
+    fn is_of_other_pe(&self, event: &Event) -> bool {
+        self.selected_pe != self.pe
+            && match event {
+                Event::Value { .. } | Event::Data { .. } => true,
+                Event::SelectPe { .. } | Event::Reset {} | Event::Finish {} => false,
+                Event::Setup(setup) => self.has_streams && setup.is_of_one_pe(),
+                _ => self.has_streams,
+            }
+    }
+
     fn apply(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Fail { kind, message } => {
@@ -131,13 +166,31 @@ impl Events {
             _ if self.is_finished => {
                 return Err(Error::usage("the trace goes on after its finish"));
             }
+            Event::Data { channel: Channel::Store, data, .. }
+                if self.has_streams && self.selected_pe != self.pe =>
+            {
+                self.apply(Event::Setup(Setup::OutsideWrite(data)))?;
+            }
+            _ if self.is_of_other_pe(&event) => {}
             Event::Finish {} => self.is_finished = true,
+            Event::SelectPe { pe } => self.selected_pe = pe,
+            // The other trace says what is expected.
+            Event::Issue { tag }
+            | Event::ExpectValue { tag, .. }
+            | Event::ExpectData { tag, .. }
+            | Event::Adopt { tag } => self.ledger.find_or_open(tag.0).map(drop)?,
+            Event::Replay { tag } => {
+                self.ledger.find(tag.0).map(|id| self.ledger.take_deliveries(id));
+            }
             Event::Setup(setup) => {
+                if let Setup::Declare(declaration) = &setup {
+                    self.declarations.add(self.reader.header.isa, declaration)?;
+                }
                 self.ledger.admit_change(setup.size())?;
                 self.setups.push_back((self.ledger.steps(), setup));
             }
             Event::Step(step) => {
-                let instruction = step.instruction(self.reader.header.isa)?;
+                let instruction = step.instruction(self.reader.header.isa, &self.declarations)?;
                 let id = self.ledger.step(step.tag.0, Some(step.pc.0), step.cycle)?;
                 *self.ledger.work_mut(id) = Some((instruction, self.reader.lines.number()));
                 if let Some((oldest, when)) = self.ledger.overdue() {

@@ -13,7 +13,7 @@ use tilecosim::formats::linxcore::Dialect;
 const CONTEXT_LINES: usize = 5;
 
 /// One difference.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Found {
     #[serde(flatten)]
     pub mismatch: Mismatch,
@@ -30,7 +30,7 @@ pub struct Found {
 }
 
 /// A key of LinxCore's rows that differs.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct KeyDifference {
     pub key: String,
     pub expected: String,

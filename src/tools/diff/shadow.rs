@@ -12,7 +12,9 @@ use super::events::Item;
 use super::row::{Modelled, Record, Row};
 use tilecosim::check::{Detail, Difference, Effect, Judge, Kind, Observed, State};
 use tilecosim::cosim::{Adoption, Options};
-use tilecosim::data::record::{Effects, Instruction, Setup, Step};
+use tilecosim::data::record::{
+    Answer, Effects, Instruction, Offer, Origin, PE_COUNT, Setup, Step, Wait,
+};
 use tilecosim::explain::{self, Capsule};
 use tilecosim::settings::Settings;
 use tilecosim::target::{self, Input, Model};
@@ -41,6 +43,7 @@ struct Executed {
 
 pub struct Shadow {
     role: Role,
+    pe: u8,
     model: Model,
     settings: Settings,
     judge: Judge,
@@ -61,6 +64,11 @@ fn record(row: &mut Row) -> &mut Record {
     row.record_mut().expect("our own traces give records")
 }
 
+/// The instruction stream that drives a PE.
+fn stream(settings: &Settings, pe: u8) -> usize {
+    if settings.pto_tiles.streams.count() > 1 { pe.into() } else { 0 }
+}
+
 /// Whether all that is wrong is X or Z.
 fn is_unknown(difference: &Difference) -> bool {
     match (&difference.detail, difference.values()) {
@@ -75,6 +83,7 @@ impl Shadow {
     pub fn new(role: Role, run: &Options) -> Self {
         Self {
             role,
+            pe: 0,
             model: Model::new(&run.settings),
             settings: run.settings.clone(),
             judge: run.judge(),
@@ -86,6 +95,12 @@ impl Shadow {
             setups: FxHasher::default(),
             last_status: 0,
         }
+    }
+
+    /// Makes it follow one PE, before it has been given anything.
+    pub fn select_pe(&mut self, pe: u8) {
+        self.pe = pe;
+        self.model = Model::of_pe(&self.settings, stream(&self.settings, pe));
     }
 
     /// The oldest row that waits for nothing more.
@@ -107,7 +122,7 @@ impl Shadow {
             Item::Setup(setup) => self.set_up(setup),
             Item::Reset => {
                 self.open_block = None;
-                self.model.reset(&self.settings);
+                self.model.reset(&self.settings, stream(&self.settings, self.pe));
                 Ok(())
             }
         };
@@ -161,11 +176,34 @@ impl Shadow {
         Ok(())
     }
 
+    /// What lets the model go on where it would wait: the trace's own results for an instruction of
+    /// the bench's, and this PE's operands in place of the others', which have the same shapes.
+    fn stand_in(&mut self, wait: Wait) -> Option<Setup> {
+        Some(match wait {
+            Wait::Answer { is_block, .. } => {
+                let last = self.rows.len().checked_sub(1);
+                let row = if is_block { self.open_block.as_ref()?.row } else { last };
+                Setup::Answer(Answer::new(Origin::Dut, &record(&mut self.rows[row?]).effects))
+            }
+            Wait::Meeting { offers, .. } => {
+                let of_pe = |pe| offers.iter().map(move |offer| Offer { pe, ..offer.clone() });
+                Setup::Offers((0..PE_COUNT as u8).flat_map(of_pe).collect())
+            }
+        })
+    }
+
     /// Feeds the model, and settles the tile block that this commits.
     fn feed(&mut self, input: &Input) -> Result<Step> {
         let mut step = Step { detailed: true, ..Step::default() };
         let status_before = self.model.machine.status();
-        self.model.feed(input, &mut step)?;
+        while let Err(error) = self.model.feed(input, &mut step) {
+            let given = step.wait.take().and_then(|wait| self.stand_in(*wait)).ok_or(error)?;
+            self.model.set_up(&given, &mut Step::default())?;
+        }
+        if usize::from(self.pe) != stream(&self.settings, self.pe) {
+            step.own = step.own.of_pe(self.pe).clone();
+            step.block = step.block.of_pe(self.pe).clone();
+        }
         if let Some(Executed { replay: Some((_, inputs)), .. }) = &mut self.open_block {
             inputs.push(input.clone());
         }
@@ -205,7 +243,16 @@ impl Shadow {
         let case = replay.filter(|_| !is_exact && Capsule::can_hold(modelled, actual));
         let case = case.and_then(|(before, inputs)| {
             let (settings, waivers) = (&self.settings, self.judge.waivers());
-            Capsule::capture(settings, observed, waivers, before, &inputs, &step, actual).0
+            Capsule::capture(
+                settings,
+                observed,
+                waivers,
+                before,
+                &inputs,
+                (&step, self.pe - stream(settings, self.pe) as u8),
+                actual,
+            )
+            .0
         });
         let case = case.map(|(_, case)| Box::new(case));
         self.judge.waive(pc, modelled.operation, &mut found.differences, |left| match &case {
