@@ -7,7 +7,7 @@ use crate::stimulus::draft::column;
 use tilecosim::coverage::Case;
 use tilecosim::data::tile::Storage::{M16, M32, N8, Nd, Nz, Zn};
 use tilecosim::num::DType::{self, E8M0, U64};
-use tilecosim::num::{self, Env, Exact, Rounding};
+use tilecosim::num::{self, Env, Exact};
 use tilecosim::settings::{FirstDim, PackedK};
 use tilecosim::target::block_isa::tile::product::{
     Addend, Carrier, QuantMode, Step, Variant, accumulator,
@@ -225,7 +225,8 @@ impl Writer<'_> {
         let k = if in_bytes && left.bits() == 4 && right.bits() == 4 { k / 2 } else { k };
         let mut block = self.bare(&case.operation, left);
         block.attributes.dtype = Some(right).filter(|_| right != left);
-        block.attributes.rounding = case.rounding.filter(|&mode| mode != Rounding::Rne);
+        let default = self.default_mode(block.entry, &Request::new(left));
+        block.attributes.rounding = case.rounding.filter(|&mode| Some(mode) != default);
         block.attributes.sat = case.sat;
         self.emit(Block { dims: vec![m, n, k], sources, results, writes_acc: true, ..block });
         Ok(())

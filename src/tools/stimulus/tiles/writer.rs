@@ -181,6 +181,11 @@ impl<'a> Writer<'a> {
         Lane::of(case, self.catalogue.settings)
     }
 
+    /// The mode in which `request`, which has no RMode, rounds.
+    pub fn default_mode(&self, entry: &Entry, request: &Request) -> Option<Rounding> {
+        self.catalogue.accepted(entry, request).map(|resolved| resolved.mode)
+    }
+
     /// Whether a tile is only bytes, which any header may read under any type and shape.
     pub fn tiles_are_bytes(&self) -> bool {
         !self.catalogue.profile.tiles_keep_their_shape
@@ -292,7 +297,7 @@ impl<'a> Writer<'a> {
         let mut request = Request::new(from);
         request.attributes.dtype = Some(to);
         let leaves_out = converts && self.draft.one_in(2);
-        let default = self.catalogue.accepted(block.entry, &request).map(|resolved| resolved.mode);
+        let default = self.default_mode(block.entry, &request);
         let implied = default.filter(|_| leaves_out);
         let attributes = Attributes {
             layout: Some(conversion(case)).filter(|&layout| layout != Conversion::NORM),
