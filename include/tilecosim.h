@@ -78,6 +78,130 @@
 // The most bytes of one bulk call, and the size of every output buffer.
 #define TILECOSIM_BULK_BYTES 512
 
+// The types, by the DataType codes of B.DATR.
+#define TILECOSIM_FP64 0
+
+#define TILECOSIM_FP32 1
+
+#define TILECOSIM_TF32 2
+
+#define TILECOSIM_HF32 3
+
+#define TILECOSIM_FP16 4
+
+#define TILECOSIM_BF16 5
+
+#define TILECOSIM_HIF8 6
+
+#define TILECOSIM_E4M3 7
+
+#define TILECOSIM_E5M2 8
+
+#define TILECOSIM_E3M2 9
+
+#define TILECOSIM_E2M3 10
+
+#define TILECOSIM_E2M1X2 11
+
+#define TILECOSIM_E1M2X2 12
+
+#define TILECOSIM_E8M0 13
+
+#define TILECOSIM_HIF4X2 14
+
+#define TILECOSIM_S64 16
+
+#define TILECOSIM_S32 17
+
+#define TILECOSIM_S16 18
+
+#define TILECOSIM_S8 19
+
+#define TILECOSIM_S4X2 20
+
+#define TILECOSIM_U64 24
+
+#define TILECOSIM_U32 25
+
+#define TILECOSIM_U16 26
+
+#define TILECOSIM_U8 27
+
+#define TILECOSIM_U4X2 28
+
+// A result type: the one that the operation gives anyway.
+#define TILECOSIM_DEFAULT_TYPE 31
+
+// The rounding modes, by the RMode codes of B.DATR. This one is the operation's default.
+#define TILECOSIM_DEFAULT_ROUNDING 0
+
+#define TILECOSIM_RNE 1
+
+#define TILECOSIM_RTZ 2
+
+#define TILECOSIM_RDN 3
+
+#define TILECOSIM_RUP 4
+
+#define TILECOSIM_RNA 5
+
+#define TILECOSIM_RTO 6
+
+#define TILECOSIM_RHB 7
+
+// The operations of one lane, as `tilecosim eval` names them. This one is the conversion.
+#define TILECOSIM_CVT 0
+
+#define TILECOSIM_ADD 1
+
+#define TILECOSIM_SUB 2
+
+#define TILECOSIM_MUL 3
+
+#define TILECOSIM_DIV 4
+
+#define TILECOSIM_SQRT 5
+
+#define TILECOSIM_FMA 6
+
+#define TILECOSIM_MIN 7
+
+#define TILECOSIM_MAX 8
+
+#define TILECOSIM_EQ 9
+
+#define TILECOSIM_NE 10
+
+#define TILECOSIM_LT 11
+
+#define TILECOSIM_LE 12
+
+#define TILECOSIM_GT 13
+
+#define TILECOSIM_GE 14
+
+#define TILECOSIM_EXP 15
+
+#define TILECOSIM_LOG 16
+
+#define TILECOSIM_RECIP 17
+
+#define TILECOSIM_RSQRT 18
+
+// The flags of one lane.
+#define TILECOSIM_NV 1
+
+#define TILECOSIM_DZ 2
+
+#define TILECOSIM_OF 4
+
+#define TILECOSIM_UF 8
+
+#define TILECOSIM_NX 16
+
+// In place of the flags of a unit that has none. They are counted as not observed.
+#define TILECOSIM_NO_FLAGS -1
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -398,6 +522,96 @@ int tilecosim_disassemble(const char *options,
                           unsigned long long pc,
                           unsigned long long word,
                           const char **text);
+
+// Checks one result of a unit. The arguments are those of tilecosim_issue_lane and
+// tilecosim_answer_lane. A lane that repeats an earlier finding is counted, and answers
+// TILECOSIM_MISMATCH only if it reaches the error limit.
+int tilecosim_check_lane(int handle,
+                         unsigned int operation,
+                         unsigned int source_type,
+                         unsigned int result_type,
+                         unsigned int rounding,
+                         unsigned int saturate,
+                         unsigned long long a,
+                         unsigned long long b,
+                         unsigned long long c,
+                         unsigned long long result,
+                         unsigned long long result_unknown,
+                         unsigned long long flags,
+                         unsigned long long flags_unknown,
+                         unsigned long long cycle);
+
+// Reports a lane that goes into a unit, such as TILECOSIM_CVT from TILECOSIM_FP32 to
+// TILECOSIM_FP16 in TILECOSIM_RNE. Operands that it does not take are ignored, and so are bits
+// above the type's width. Further calls with this tag and cycle add lanes 1, 2 and so on.
+// tilecosim_complete judges them, and tilecosim_cancel drops them.
+int tilecosim_issue_lane(int handle,
+                         unsigned long long tag,
+                         unsigned int operation,
+                         unsigned int source_type,
+                         unsigned int result_type,
+                         unsigned int rounding,
+                         unsigned int saturate,
+                         unsigned long long a,
+                         unsigned long long b,
+                         unsigned long long c,
+                         unsigned long long cycle);
+
+// Reports a lane as any question that `tilecosim eval` answers, such as a `dot` or one of c220.
+int tilecosim_issue_question(int handle,
+                             unsigned long long tag,
+                             const char *question,
+                             unsigned long long cycle);
+
+// Reports what the unit gave for one lane of a tag. Bits of `result` above its type's width are
+// ignored. `flags` may be TILECOSIM_NO_FLAGS. The masks mark X and Z bits.
+int tilecosim_answer_lane(int handle,
+                          unsigned long long tag,
+                          unsigned int lane,
+                          unsigned long long result,
+                          unsigned long long result_unknown,
+                          unsigned long long flags,
+                          unsigned long long flags_unknown);
+
+// Reports a whole tile operation that goes into a unit, such as "TMATMUL" or "TROWSUM". Give its
+// operands, then its result by rows on the channel TILECOSIM_TILE, then complete the tag.
+int tilecosim_issue_tile(int handle,
+                         unsigned long long tag,
+                         const char *operation,
+                         unsigned int result_type,
+                         unsigned int rounding,
+                         unsigned int saturate,
+                         unsigned long long cycle);
+
+// Gives the next `length` bytes, at most 512, of operand number `index` of a tile operation.
+// Operands come in order from 0, as little-endian elements by rows, the low nibble first.
+int tilecosim_operand(int handle,
+                      unsigned long long tag,
+                      unsigned int index,
+                      unsigned int data_type,
+                      unsigned int rows,
+                      unsigned int cols,
+                      unsigned int length,
+                      const uint32_t *data);
+
+// Starts the stimulus that `tilecosim gen --vectors` writes. `request` is its options as
+// NAME=VALUE words: ops, types, roundings, sat, without, count and seed. The settings are the
+// instance's, and so is the seed unless it is given.
+int tilecosim_start_vectors(int handle, const char *request);
+
+// Gives the next vector of that stimulus, with the model's result and flags, or answers
+// TILECOSIM_ABSENT after the last. Any output may be null.
+int tilecosim_next_vector(int handle,
+                          unsigned int *operation,
+                          unsigned int *source_type,
+                          unsigned int *result_type,
+                          unsigned int *rounding,
+                          unsigned int *saturate,
+                          unsigned long long *a,
+                          unsigned long long *b,
+                          unsigned long long *c,
+                          unsigned long long *result,
+                          unsigned long long *flags);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,5 +1,5 @@
 # make demo [ISA=c220 | SAMPLE=pair] [BUG=NAME] [SEED=N] [PROGRAM=FILE] [PLUSARGS=...] [DEMO_OUT=DIR]
-#           [WAVES=CYCLE]
+#           [WAVES=CYCLE] [UNIT=NAME]
 
 ISA ?= pto
 BUG ?= none

@@ -41,6 +41,9 @@ lint-sv: simulator-tools
 	$(call lint,tile_tb,$(PTO_SV))
 	$(call lint,tile_tb,-DNO_TILECOSIM $(PTO_BARE_SV))
 	$(call lint,vector_tb,$(C220_SV))
+	@# It uses a part of the PTO sample's packages.
+	@$(LINT) -Wno-UNUSEDPARAM --top-module convert_tb $(CONVERT_SV) > /dev/null
+	@$(SLANG) --top convert_tb $(CONVERT_SV)
 	$(call lint,pair_tb,$(PAIR_SV))
 	$(call lint,tiny_tb,$(SHIPPED_SV) $(wildcard tests/released/*.sv))
 	$(foreach file,$(OTHER_SV),$(call lint,$(basename $(notdir $(file))),$(SHIPPED_SV) \

@@ -28,6 +28,7 @@ put 644 "$share/schemas" schemas/*.json
 put 644 "$share/examples" examples/*.s
 put 644 "$share/examples/first-bench" examples/first-bench/*.s examples/first-bench/*.sv
 put 644 "$share/examples/cocotb" examples/cocotb/*.py
+put 644 "$share/examples/first-unit" examples/first-unit/*.sv
 put 644 "$prefix/share/doc/tilecosim" README.md LICENSE
 put 644 "$prefix/share/doc/tilecosim/docs" docs/*.md
 for part in guides reference targets; do

@@ -1,5 +1,5 @@
 #!/bin/sh
-# run-sample.sh BENCH pto|c220 PROGRAM DIR SEED [PLUSARG...]: runs one program on a sample bench, and
+# run-sample.sh BENCH SAMPLE PROGRAM DIR SEED [PLUSARG...]: runs one program on a sample bench, and
 # leaves the run's files in DIR. Exits with 0 if it passed, 1 if it failed and 2 on other trouble.
 # $TILECOSIM names the CLI. A c220 program NAME.s takes its data from NAME.hex, if there is one.
 set -eu

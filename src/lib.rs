@@ -37,5 +37,22 @@ pub use base::isa::Isa;
 pub use cosim::{Cosim, Status};
 pub use data::record::{Channel, Field};
 
+/// What a bench for a bare unit gives to [`Cosim`].
+///
+/// ```
+/// use tilecosim::unit::{Answer, DType, Lane, Rounding};
+/// use tilecosim::{Cosim, Status};
+///
+/// let mut cosim = Cosim::open("out=none")?;
+/// let tie = Lane::convert(DType::Fp32, DType::Fp16, 0x3f80_1000).rounding(Rounding::Rne);
+/// assert_eq!(cosim.check_lane(&tie, Answer::new(Some(0x3c01), None), 0)?, Status::Mismatch);
+/// assert!(cosim.message().contains("rounding=RNA"));
+/// # Ok::<(), tilecosim::Error>(())
+/// ```
+pub mod unit {
+    pub use crate::num::{DType, Op, Rounding};
+    pub use crate::target::unit::{Answer, Lane, TileOperation};
+}
+
 /// The library's version.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,3 +3,4 @@ tilecosim_if_pkg.sv
 tilecosim_prefixed_pkg.sv
 tilecosim_if.sv
 tilecosim_checker.sv
+tilecosim_unit_checker.sv

@@ -34,11 +34,89 @@ package tilecosim_pkg;
 
   localparam int TILECOSIM_BEAT_BYTES = 64;
   localparam int TILECOSIM_BULK_BYTES = 512;
+
+  localparam int TILECOSIM_FP64 = 0;
+  localparam int TILECOSIM_FP32 = 1;
+  localparam int TILECOSIM_TF32 = 2;
+  localparam int TILECOSIM_HF32 = 3;
+  localparam int TILECOSIM_FP16 = 4;
+  localparam int TILECOSIM_BF16 = 5;
+  localparam int TILECOSIM_HIF8 = 6;
+  localparam int TILECOSIM_E4M3 = 7;
+  localparam int TILECOSIM_E5M2 = 8;
+  localparam int TILECOSIM_E3M2 = 9;
+  localparam int TILECOSIM_E2M3 = 10;
+  localparam int TILECOSIM_E2M1X2 = 11;
+  localparam int TILECOSIM_E1M2X2 = 12;
+  localparam int TILECOSIM_E8M0 = 13;
+  localparam int TILECOSIM_HIF4X2 = 14;
+  localparam int TILECOSIM_S64 = 16;
+  localparam int TILECOSIM_S32 = 17;
+  localparam int TILECOSIM_S16 = 18;
+  localparam int TILECOSIM_S8 = 19;
+  localparam int TILECOSIM_S4X2 = 20;
+  localparam int TILECOSIM_U64 = 24;
+  localparam int TILECOSIM_U32 = 25;
+  localparam int TILECOSIM_U16 = 26;
+  localparam int TILECOSIM_U8 = 27;
+  localparam int TILECOSIM_U4X2 = 28;
+  localparam int TILECOSIM_DEFAULT_TYPE = 31;
+
+  localparam int TILECOSIM_DEFAULT_ROUNDING = 0;
+  localparam int TILECOSIM_RNE = 1;
+  localparam int TILECOSIM_RTZ = 2;
+  localparam int TILECOSIM_RDN = 3;
+  localparam int TILECOSIM_RUP = 4;
+  localparam int TILECOSIM_RNA = 5;
+  localparam int TILECOSIM_RTO = 6;
+  localparam int TILECOSIM_RHB = 7;
+
+  localparam int TILECOSIM_CVT = 0;
+  localparam int TILECOSIM_ADD = 1;
+  localparam int TILECOSIM_SUB = 2;
+  localparam int TILECOSIM_MUL = 3;
+  localparam int TILECOSIM_DIV = 4;
+  localparam int TILECOSIM_SQRT = 5;
+  localparam int TILECOSIM_FMA = 6;
+  localparam int TILECOSIM_MIN = 7;
+  localparam int TILECOSIM_MAX = 8;
+  localparam int TILECOSIM_EQ = 9;
+  localparam int TILECOSIM_NE = 10;
+  localparam int TILECOSIM_LT = 11;
+  localparam int TILECOSIM_LE = 12;
+  localparam int TILECOSIM_GT = 13;
+  localparam int TILECOSIM_GE = 14;
+  localparam int TILECOSIM_EXP = 15;
+  localparam int TILECOSIM_LOG = 16;
+  localparam int TILECOSIM_RECIP = 17;
+  localparam int TILECOSIM_RSQRT = 18;
+
+  localparam int TILECOSIM_NV = 1;
+  localparam int TILECOSIM_DZ = 2;
+  localparam int TILECOSIM_OF = 4;
+  localparam int TILECOSIM_UF = 8;
+  localparam int TILECOSIM_NX = 16;
+  localparam int TILECOSIM_NO_FLAGS = -1;
   // verilator lint_on UNUSEDPARAM
 
   typedef longint unsigned tilecosim_u64_t;
   typedef bit [8*TILECOSIM_BEAT_BYTES-1:0] tilecosim_beat_t;
   typedef bit [8*TILECOSIM_BULK_BYTES-1:0] tilecosim_bulk_t;
+
+  // One lane of stimulus with the model's answer: what `next_vector` gives, and one word of
+  // `tilecosim gen --vectors --format readmemh`.
+  typedef struct packed {
+    bit        saturate;
+    bit [31:0] operation;
+    bit [31:0] source_type;
+    bit [31:0] result_type;
+    bit [31:0] rounding;
+    bit [63:0] a;
+    bit [63:0] b;
+    bit [63:0] c;
+    bit [63:0] result;
+    bit [63:0] flags;
+  } tilecosim_vector_t;
 
   // Life
   import "DPI-C" function string tilecosim_version();
@@ -143,6 +221,34 @@ package tilecosim_pkg;
   import "DPI-C" function int tilecosim_volatile_reg(int handle, string name);
   import "DPI-C" function int tilecosim_inject_trap(
     int handle, tilecosim_u64_t cause, tilecosim_u64_t argument);
+
+  // A bare unit
+  import "DPI-C" function int tilecosim_check_lane(
+    int handle, int unsigned operation, int unsigned source_type, int unsigned result_type,
+    int unsigned rounding, int unsigned saturate, tilecosim_u64_t a, tilecosim_u64_t b,
+    tilecosim_u64_t c, tilecosim_u64_t result, tilecosim_u64_t result_unknown,
+    tilecosim_u64_t flags, tilecosim_u64_t flags_unknown, tilecosim_u64_t cycle);
+  import "DPI-C" function int tilecosim_issue_lane(
+    int handle, tilecosim_u64_t tag, int unsigned operation, int unsigned source_type,
+    int unsigned result_type, int unsigned rounding, int unsigned saturate, tilecosim_u64_t a,
+    tilecosim_u64_t b, tilecosim_u64_t c, tilecosim_u64_t cycle);
+  import "DPI-C" function int tilecosim_issue_question(
+    int handle, tilecosim_u64_t tag, string question, tilecosim_u64_t cycle);
+  import "DPI-C" function int tilecosim_answer_lane(
+    int handle, tilecosim_u64_t tag, int unsigned lane, tilecosim_u64_t result,
+    tilecosim_u64_t result_unknown, tilecosim_u64_t flags, tilecosim_u64_t flags_unknown);
+  import "DPI-C" function int tilecosim_issue_tile(
+    int handle, tilecosim_u64_t tag, string operation, int unsigned result_type,
+    int unsigned rounding, int unsigned saturate, tilecosim_u64_t cycle);
+  import "DPI-C" function int tilecosim_operand(
+    int handle, tilecosim_u64_t tag, int unsigned index, int unsigned data_type, int unsigned rows,
+    int unsigned cols, int unsigned length, tilecosim_bulk_t data);
+  import "DPI-C" function int tilecosim_start_vectors(int handle, string request);
+  import "DPI-C" function int tilecosim_next_vector(
+    int handle, output int unsigned operation, output int unsigned source_type,
+    output int unsigned result_type, output int unsigned rounding, output int unsigned saturate,
+    output tilecosim_u64_t a, output tilecosim_u64_t b, output tilecosim_u64_t c,
+    output tilecosim_u64_t result, output tilecosim_u64_t flags);
 
   // Stateless
   import "DPI-C" function int tilecosim_convert(
@@ -569,6 +675,122 @@ package tilecosim_pkg;
         for (int i = 0; i < length; i++) bytes[address+64'(i)] = {unknown[8*i+:8], data[8*i+:8]};
       end
       check(status);
+    endfunction
+
+    // A bare unit. Leave `flags` out if it has none.
+
+    // One result of a conversion.
+    function void check_convert(logic [31:0] source_type, logic [31:0] result_type,
+                                logic [31:0] rounding, logic saturate, logic [63:0] value,
+                                logic [63:0] result, logic [63:0] flags = 64'(TILECOSIM_NO_FLAGS),
+                                tilecosim_u64_t cycle = 0);
+      check_lane(TILECOSIM_CVT, source_type, result_type, rounding, saturate, value, 0, 0, result,
+                 flags, cycle);
+    endfunction
+
+    // One result of any operation. Those that it does not take of `b` and `c` are ignored.
+    function void check_lane(logic [31:0] operation, logic [31:0] source_type,
+                             logic [31:0] result_type, logic [31:0] rounding, logic saturate,
+                             logic [63:0] a, logic [63:0] b, logic [63:0] c, logic [63:0] result,
+                             logic [63:0] flags = 64'(TILECOSIM_NO_FLAGS),
+                             tilecosim_u64_t cycle = 0);
+      int status;
+      tilecosim_u64_t result_unknown = unknown_bits(result);
+      tilecosim_u64_t flags_unknown = unknown_bits(flags);
+      require_known_lane(operation, {source_type, result_type, rounding, saturate}, a, b, c);
+      status = tilecosim_check_lane(
+          up_to_date(), operation, source_type, result_type, rounding, 32'(saturate), a, b, c,
+          result, result_unknown, flags, flags_unknown, cycle);
+      check(status);
+    endfunction
+
+    // A lane goes in. Further calls with this tag and cycle add lanes 1, 2 and so on. Give each to
+    // `answer_lane`, then `complete` the tag.
+    function void issue_lane(logic [63:0] tag, logic [31:0] operation, logic [31:0] source_type,
+                             logic [31:0] result_type, logic [31:0] rounding, logic saturate,
+                             logic [63:0] a, logic [63:0] b = 0, logic [63:0] c = 0,
+                             tilecosim_u64_t cycle = 0);
+      int status;
+      if ($isunknown(tag)) refuse_unknown("the tag of a lane");
+      require_known_lane(operation, {source_type, result_type, rounding, saturate}, a, b, c);
+      status = tilecosim_issue_lane(up_to_date(), tag, operation, source_type, result_type,
+                                    rounding, 32'(saturate), a, b, c, cycle);
+      check(status);
+    endfunction
+
+    // The same for any question of `tilecosim eval`.
+    function void issue_question(logic [63:0] tag, string question, tilecosim_u64_t cycle = 0);
+      int status;
+      if ($isunknown(tag)) refuse_unknown("the tag of a lane");
+      status = tilecosim_issue_question(up_to_date(), tag, question, cycle);
+      check(status);
+    endfunction
+
+    function void answer_lane(logic [63:0] tag, int unsigned lane, logic [63:0] result,
+                              logic [63:0] flags = 64'(TILECOSIM_NO_FLAGS));
+      int status;
+      tilecosim_u64_t result_unknown = unknown_bits(result);
+      tilecosim_u64_t flags_unknown = unknown_bits(flags);
+      if ($isunknown(tag)) refuse_unknown("the tag of an answer");
+      status = tilecosim_answer_lane(
+          up_to_date(), tag, lane, result, result_unknown, flags, flags_unknown);
+      check(status);
+    endfunction
+
+    // A whole tile operation goes in. Give each `operand`, then the result by rows to
+    // `compare_bytes` or `compare_beat` on TILECOSIM_TILE, then `complete` the tag.
+    function void issue_tile(logic [63:0] tag, string operation,
+                             int unsigned result_type = TILECOSIM_DEFAULT_TYPE,
+                             int unsigned rounding = TILECOSIM_DEFAULT_ROUNDING, bit saturate = 0,
+                             tilecosim_u64_t cycle = 0);
+      int status;
+      if ($isunknown(tag)) refuse_unknown("the tag of a tile operation");
+      status = tilecosim_issue_tile(
+          up_to_date(), tag, operation, result_type, rounding, 32'(saturate), cycle);
+      check(status);
+    endfunction
+
+    function void operand(tilecosim_u64_t tag, int unsigned index, int unsigned data_type,
+                          int unsigned rows, int unsigned cols, logic [7:0] bytes[]);
+      for (int first = 0; first < bytes.size(); first += TILECOSIM_BULK_BYTES) begin
+        int status;
+        int length = piece(bytes.size(), first);
+        tilecosim_bulk_t data = '0;
+        for (int i = 0; i < length; i++) begin
+          if ($isunknown(bytes[first+i])) refuse_unknown("an operand");
+          data[8*i+:8] = bytes[first+i];
+        end
+        status = tilecosim_operand(up_to_date(), tag, index, data_type, rows, cols, length, data);
+        check(status);
+      end
+    endfunction
+
+    // `request` is, for example, "ops=cvt:FP32:FP16,fma:FP32 roundings=RNE,RTZ sat=no".
+    function void start_vectors(string request);
+      int status = tilecosim_start_vectors(handle, request);
+      check(status);
+    endfunction
+
+    // `present` is 0 after the last vector.
+    function void next_vector(output bit present, output tilecosim_vector_t stimulus);
+      int unsigned operation, source_type, result_type, rounding, saturate;
+      tilecosim_u64_t a, b, c, result, flags;
+      int status = tilecosim_next_vector(
+          handle, operation, source_type, result_type, rounding, saturate, a, b, c, result, flags);
+      present = status == TILECOSIM_OK;
+      stimulus = {
+        saturate != 0, operation, source_type, result_type, rounding, a, b, c, result, flags
+      };
+      check(status);
+    endfunction
+
+    local function void require_known_lane(logic [31:0] operation, logic [96:0] controls,
+                                           logic [63:0] a, logic [63:0] b, logic [63:0] c);
+      bit takes_b = operation != TILECOSIM_CVT && operation != TILECOSIM_SQRT &&
+                    operation < TILECOSIM_EXP;
+      bit takes_c = operation == TILECOSIM_FMA;
+      if ($isunknown({operation, controls})) refuse_unknown("the operation, types or mode of a lane");
+      if ($isunknown({a, takes_b ? b : 64'b0, takes_c ? c : 64'b0})) refuse_unknown("an operand");
     endfunction
 
     // Backdoor

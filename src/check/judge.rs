@@ -188,6 +188,13 @@ impl Judge {
         self.first_failure.get_or_insert_with(|| (mismatch.kind, mismatch.headline()));
     }
 
+    /// Counts one more failure of a run that has failed already.
+    pub fn fail_again(&mut self) {
+        debug_assert!(self.first_failure.is_some());
+        self.failures += 1;
+        self.is_stopped |= self.failures >= self.max_errors;
+    }
+
     /// Counts a refused call, after which the run goes on but cannot pass. It says whether the call
     /// is to be listed.
     pub fn refuse(&mut self, mismatch: &Mismatch) -> bool {

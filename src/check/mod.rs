@@ -6,6 +6,7 @@ mod counts;
 mod describe;
 mod image;
 mod judge;
+mod lane_finding;
 mod ledger;
 mod mismatch;
 mod overlay;
@@ -21,6 +22,7 @@ pub use counts::{Counts, Effect, Observed, Tally};
 pub use describe::describe;
 pub use image::{Cell, Image, State};
 pub use judge::Judge;
+pub use lane_finding::LaneFinding;
 pub use ledger::{Entry, EntryId, Ledger};
 pub use mismatch::{
     Cause, Element, Finding, Kind, Line, Mismatch, OperationInfo, Problem, Shown, Site,

@@ -11,7 +11,9 @@ mod own;
 mod predict;
 mod scoreboard;
 mod sharing;
+pub mod stimulus;
 mod summary;
+mod unit;
 
 use crate::base::text::Hex;
 use crate::check::{Kind, Mismatch, Moment};
@@ -63,6 +65,8 @@ pub struct Cosim {
     finished: bool,
     /// The failures that the last failing call found.
     latest: Vec<Mismatch>,
+    /// The stimulus that a unit bench is pulling.
+    vectors: Option<Box<stimulus::Vectors>>,
     /// Why the run's files could not be written, if that has happened.
     lost_files: Option<Error>,
 }
@@ -86,6 +90,7 @@ impl Cosim {
             trace: None,
             finished: false,
             latest: Vec::new(),
+            vectors: None,
             lost_files: None,
         })
     }

@@ -40,6 +40,7 @@ impl Cosim {
             }
             Event::Adopt { tag } => self.adopt(tag.0),
             Event::Reset {} => self.reset(),
+            Event::Unit(call) => self.repeat_unit_call(call),
             Event::Fail { kind, message } if self.finished => {
                 self.board.fail_call(kind, &message);
                 self.save().map(|()| Status::Mismatch)

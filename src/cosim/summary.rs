@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Options;
 use crate::base::file;
-use crate::check::{BoundUse, Counts, Judge, Kind, WaiverUse};
+use crate::check::{BoundUse, Counts, Judge, Kind, LaneFinding, WaiverUse};
 use crate::coverage::Coverage;
 use crate::{Isa, Result};
 
@@ -75,8 +75,11 @@ pub struct Summary {
     pub cancelled: u64,
     #[serde(flatten)]
     pub events: Events,
-    /// The lines of `mismatches.jsonl`.
+    /// The lines of `mismatches.jsonl`, and the lanes of a unit that repeat one of them.
     pub mismatches: u64,
+    /// The differing lanes of a unit, in groups.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<LaneFinding>,
     pub counts: Counts,
     pub waivers: Vec<WaiverUse>,
     /// Each bound that applied to some operation, with the largest error against it.
@@ -116,6 +119,7 @@ impl Summary {
             cancelled: 0,
             events: Events::default(),
             mismatches: judge.mismatches(),
+            findings: Vec::new(),
             counts: judge.counts().clone(),
             waivers: judge.waivers().uses(),
             bounds: judge.bound_uses().to_vec(),
@@ -145,6 +149,9 @@ impl Display for Summary {
             self.events, self.counts
         )?;
         self.bounds.iter().try_for_each(|bound| write!(out, "\n  largest error of {bound}"))?;
+        for (finding, number) in self.findings.iter().zip(1..) {
+            write!(out, "\n  finding {number}, {finding}")?;
+        }
         for unused in self.waivers.iter().filter(|waiver| waiver.used == 0) {
             write!(out, "\n  unused waiver: {}", unused.waiver.reason)?;
         }

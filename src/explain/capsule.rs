@@ -13,6 +13,7 @@ use crate::data::record::{Effects, Setup, Step};
 use crate::data::{ByteRun, all_zero};
 use crate::formats::trace::{Event, Retired};
 use crate::settings::Settings;
+use crate::target::unit::{Job, NO_PC};
 use crate::target::{self, Declarations, Input, Machine, Model};
 use crate::{Error, Result};
 
@@ -41,6 +42,9 @@ pub struct Capsule {
     status_unknown: Hex,
     /// Steps and set-up for a machine fresh from reset, then what the DUT reported.
     events: Vec<Event>,
+    /// What a bare unit was asked to do, in place of any steps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unit: Option<Job>,
 }
 
 fn is_first_pe(pe: &u8) -> bool {
@@ -179,10 +183,31 @@ impl Capsule {
             pe,
             status_unknown: Hex(detailed.status.unwrap_or_default().unknown),
             events,
+            unit: None,
         };
         let case =
             capsule.case(settings.clone()).ok().filter(|case| same(&case.expected, &detailed));
         (case.map(|case| (capsule, case)), detailed)
+    }
+
+    /// One operation of a bare unit, with what the DUT gave for it.
+    pub fn of_job(
+        settings: &Settings,
+        observed: Observed,
+        waivers: &Waivers,
+        job: Job,
+        actual: &Effects,
+    ) -> Self {
+        Self {
+            settings: settings.values(),
+            observe: observed.show(),
+            waivers: waivers.written(),
+            block: false,
+            pe: 0,
+            status_unknown: Hex(0),
+            events: Event::reports(0, actual).collect(),
+            unit: Some(job),
+        }
     }
 
     /// The capsule of a stored mismatch, if it has one.
@@ -193,7 +218,7 @@ impl Capsule {
 
     pub fn attach_to(&self, mismatch: &mut Mismatch) {
         mismatch.replay = serde_json::to_value(self).ok();
-        if self.pe > 0 || !self.events.iter().all(Event::fits_version_1) {
+        if self.pe > 0 || self.unit.is_some() || !self.events.iter().all(Event::fits_version_1) {
             mismatch.require_version(2);
         }
         self.waivers.iter().for_each(|waiver| mismatch.require_version(waiver.version()));
@@ -240,7 +265,8 @@ impl Capsule {
             block: self.block,
             pe: self.pe,
             status_unknown: self.status_unknown.0,
-            pc: pc.unwrap_or_default(),
+            pc: if self.unit.is_some() { NO_PC } else { pc.unwrap_or_default() },
+            unit: self.unit.clone(),
             expected: Effects::default(),
             actual,
         };
@@ -256,6 +282,8 @@ pub struct Case {
     pub rules: Rules,
     waivers: Waivers,
     pub inputs: Vec<Input>,
+    /// What a bare unit was asked to do, in place of any inputs.
+    pub unit: Option<Job>,
     pub block: bool,
     pe: u8,
     status_unknown: u64,
@@ -272,6 +300,9 @@ impl Case {
         settings: &Settings,
         change: impl Fn(&mut dyn Machine) -> Result<()>,
     ) -> Result<Effects> {
+        if let Some(job) = &self.unit {
+            return job.run(settings);
+        }
         let effects = run(&mut Model::new(settings), &self.inputs, self.block, change, |_, _| {})?;
         let mut effects = part(effects, self.pe);
         if let Some(status) = &mut effects.status {
@@ -283,7 +314,7 @@ impl Case {
     /// The model just before the last input.
     pub fn before(&self) -> Result<Model> {
         let mut model = Model::new(&self.settings);
-        let earlier = &self.inputs[..self.inputs.len() - 1];
+        let earlier = &self.inputs[..self.inputs.len().saturating_sub(1)];
         earlier.iter().try_for_each(|input| model.feed(input, &mut Step::default()))?;
         Ok(model)
     }
@@ -334,6 +365,11 @@ impl Case {
             &self.expected,
             differences,
         ));
+        if let Some(first) = differences.first()
+            && candidates.iter().all(|candidate| candidate.fit == super::Fit::Shape)
+        {
+            candidates.extend(super::findings::in_tile::candidate(self, first, &candidates));
+        }
         super::ranked(candidates)
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::capsule::{Case, same};
-use super::{Candidate, Fit, is_status, plain_name};
+use super::{Candidate, Fit, findings, is_status, plain_name};
 use crate::check::{Detail, Difference, State};
 use crate::data::record::{Effects, Operand};
 use crate::data::tile::{Layout, Shape, Tile};
@@ -76,7 +76,8 @@ struct Hypothesis {
     change: Change,
 }
 
-fn planted_errors(case: &Case) -> Vec<(String, String, PlantedError)> {
+/// `saturates` says whether the operation does, so that the planted error does the opposite.
+fn planted_errors(saturates: bool) -> Vec<(String, String, PlantedError)> {
     let modes = [
         (Rounding::Rne, "round-to-nearest-even"),
         (Rounding::Rna, "round-to-nearest-away"),
@@ -86,7 +87,6 @@ fn planted_errors(case: &Case) -> Vec<(String, String, PlantedError)> {
         (Rounding::Rto, "round-to-odd"),
         (Rounding::Rhb, "rounding in mode RHB"),
     ];
-    let saturates = case.expected.operation.is_some_and(|operation| operation.saturate);
     let (saturation, with) = if saturates { ("lost", "without") } else { ("added", "with") };
     let mut planted_errors = Vec::from(modes.map(|(mode, words)| {
         (format!("rounding={mode}"), words.into(), PlantedError::Rounding(mode))
@@ -184,14 +184,15 @@ fn transposed(tile: &Tile) -> Option<Tile> {
     Some(result)
 }
 
-fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
-    let own = &case.settings;
-    let planted = planted_errors(case).into_iter().map(|(name, words, planted_error)| Hypothesis {
-        name,
-        words,
-        settings: Settings { planted_error, ..own.clone() },
-        change: Change::None,
-    });
+/// The planted errors, and then the other settings.
+fn of_settings(own: &Settings, saturates: bool) -> [Vec<Hypothesis>; 2] {
+    let planted =
+        planted_errors(saturates).into_iter().map(|(name, words, planted_error)| Hypothesis {
+            name,
+            words,
+            settings: Settings { planted_error, ..own.clone() },
+            change: Change::None,
+        });
     let assigned = assignments(own).into_iter().filter_map(|assignments| {
         let mut settings = own.clone();
         assignments.iter().try_for_each(|assignment| settings.assign(assignment)).ok()?;
@@ -203,6 +204,33 @@ fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
             change: Change::None,
         })
     });
+    [planted.collect(), assigned.collect()]
+}
+
+/// A hypothesis that changes no state, as its name and the settings that stand for it.
+fn stateless(hypothesis: Hypothesis) -> Option<(findings::Hypothesis, Settings)> {
+    let Hypothesis { name, words, settings, change } = hypothesis;
+    matches!(change, Change::None).then_some((findings::Hypothesis { name, words }, settings))
+}
+
+/// The hypotheses for a unit's lanes, with and without Sat, the simplest first.
+pub(super) fn for_lanes(own: &Settings) -> Vec<(findings::Hypothesis, Settings)> {
+    let [mut all, assigned] = of_settings(own, true);
+    let [others, _] = of_settings(own, false);
+    all.extend(others.into_iter().filter(|it| it.name.starts_with("saturation")).chain(assigned));
+    all.sort_by_key(|hypothesis| intricacy(&hypothesis.name));
+    all.into_iter().filter_map(stateless).collect()
+}
+
+/// The hypotheses of an instruction that change no state, as far as the budget for reruns goes.
+pub(super) fn affordable(case: &Case) -> impl Iterator<Item = (findings::Hypothesis, Settings)> {
+    hypotheses(case).filter_map(stateless).take((BUDGET / work(&case.expected)) as usize)
+}
+
+fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
+    let own = &case.settings;
+    let saturates = case.expected.operation.is_some_and(|operation| operation.saturate);
+    let [planted, assigned] = of_settings(own, saturates);
     let mut changes = sources(case);
     let forgetful = "a status that forgets earlier instructions' bits";
     changes.push(("status_not_sticky".into(), forgetful.into(), Change::ClearStatus));
@@ -226,8 +254,8 @@ fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
     });
     let is_likely =
         |one: &Hypothesis| one.name.split_once('=').is_some_and(|(name, _)| LIKELY.contains(&name));
-    let (likely, rare): (Vec<_>, Vec<_>) = assigned.partition(is_likely);
-    let mut all: Vec<_> = planted.chain(likely).chain(changed).chain(rare).collect();
+    let (likely, rare): (Vec<_>, Vec<_>) = assigned.into_iter().partition(is_likely);
+    let mut all: Vec<_> = planted.into_iter().chain(likely).chain(changed).chain(rare).collect();
     all.sort_by_key(|hypothesis| intricacy(&hypothesis.name));
     all.into_iter()
 }

@@ -7,6 +7,7 @@ pub mod adder;
 mod capsule;
 mod damage;
 mod directed;
+mod findings;
 mod flags;
 mod hypothesis;
 mod misplaced;
@@ -18,6 +19,7 @@ use crate::check::{Cause, Detail, Difference, Effect};
 use crate::data::record::Effects;
 pub use capsule::{Capsule, Case};
 pub use directed::directed_program;
+pub use findings::{CheckedLane, LaneLog, Origin};
 pub use page::page;
 
 /// How well a cause accounts for the DUT's data, best first.

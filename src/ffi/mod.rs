@@ -11,10 +11,12 @@ mod guard;
 mod life;
 mod lockstep;
 mod masters;
+mod names;
 mod own;
 mod predict;
 mod registry;
 mod stateless;
+mod unit;
 
 use libc::{c_int, c_uint};
 

@@ -42,13 +42,13 @@ fn revision(settings: &Settings) -> Result<Revision> {
         .ok_or_else(|| Error::usage(format_args!("{isa} has no encodings; use tilecosim_eval")))
 }
 
-fn dtype(code: c_uint, name: &str) -> Result<DType> {
+pub(super) fn dtype(code: c_uint, name: &str) -> Result<DType> {
     let dtype = u8::try_from(code).ok().and_then(DType::from_code);
     dtype.ok_or_else(|| Error::usage(format_args!("`{name}` is {code}, which is no DataType code")))
 }
 
 /// RMode 0 leaves the mode to the operation.
-fn mode(code: c_uint) -> Result<Option<Rounding>> {
+pub(super) fn mode(code: c_uint) -> Result<Option<Rounding>> {
     let unknown = || Error::usage(format_args!("`rounding` is {code}; RMode codes are 0 to 7"));
     let mode = |index: c_uint| Rounding::ALL.get(index as usize).copied().ok_or_else(unknown);
     code.checked_sub(1).map(mode).transpose()

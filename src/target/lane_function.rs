@@ -76,7 +76,9 @@ impl Isa {
         let described = match self.revision() {
             Some(revision) => match Entry::find(revision, name) {
                 Some(entry) => Some((entry.family.lane_function(), entry.family.operand_use())),
-                None => LaneFunction::of_scalar(name).map(|it| (it, OperandUse::InOrder)),
+                None => LaneFunction::of_scalar(name)
+                    .or_else(|| super::unit::lane_function(name))
+                    .map(|it| (it, OperandUse::InOrder)),
             },
             None => c220::lanes_of(name, types),
         };

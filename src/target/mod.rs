@@ -11,6 +11,7 @@ mod notation;
 mod own;
 mod runner;
 mod system;
+pub mod unit;
 
 pub use lane_function::{LaneFunction, OperandUse};
 pub use machine::Machine;

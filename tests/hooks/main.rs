@@ -17,3 +17,4 @@ mod pes;
 mod released;
 mod shuffled;
 mod simulators;
+mod units;

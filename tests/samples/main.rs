@@ -3,6 +3,7 @@
 
 mod bugs;
 mod clean;
+mod convert;
 mod demo;
 #[path = "../common/page.rs"]
 mod fenced;
@@ -57,7 +58,9 @@ impl Run {
         Self::of(|folder| {
             let mut command = Command::new("scripts/run-sample.sh");
             command.env("TILECOSIM", CLI).arg(bench(name));
-            command.arg(if name == "c220" { name } else { "pto" }).arg(program.as_ref());
+            command
+                .arg(if matches!(name, "c220" | "convert") { name } else { "pto" })
+                .arg(program.as_ref());
             command.args([folder, &seed.to_string(), "+tilecosim_trace=yes"]);
             command.args(plusargs.split_whitespace());
             command

@@ -148,6 +148,7 @@ impl Scoreboard {
             Some(id) => {
                 self.unfinished(id, Kind::Hang, &format!("{message}; this tag is still open"))
             }
+            None if let Some(mismatch) = self.hung_unit(message) => mismatch,
             None => {
                 let (steps, pc) = (self.ledger.steps(), self.timeline.model.machine.pc());
                 let message = format!("{message}; no tag is open after {steps} steps");

@@ -18,6 +18,7 @@ mod run;
 mod slot;
 mod squash;
 mod timeline;
+mod unit;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -38,6 +39,8 @@ use pes::Streams;
 use race::Watch;
 use slot::{OpenBlock, Stage, Work};
 use timeline::Timeline;
+pub use unit::ONE_CALL_TAG;
+use unit::Units;
 
 pub struct Scoreboard {
     options: Options,
@@ -64,6 +67,7 @@ pub struct Scoreboard {
     tracks_flights: bool,
     events: Events,
     coverage: Coverage,
+    units: Units,
     /// Failures that the caller has not collected yet.
     new_failures: Vec<Mismatch>,
 }
@@ -76,6 +80,7 @@ impl Scoreboard {
             streams: Streams::new(&options),
             ledger: Ledger::new(options.settings.isa, options.early_data),
             judge: options.judge(),
+            units: Units::new(options.settings.isa),
             timeline: Timeline::new(Model::new(&options.settings)),
             options,
             queue: VecDeque::new(),
@@ -141,6 +146,9 @@ impl Scoreboard {
             summary.steps += ledger.steps();
             summary.cancelled += ledger.cancelled();
         }
+        summary.steps += self.units.steps();
+        summary.cancelled += self.units.cancelled();
+        summary.findings = self.findings();
         summary.events = self.events;
         summary.coverage = self.options.coverage.then(|| self.coverage.clone());
         summary
@@ -165,6 +173,7 @@ impl Scoreboard {
         cycle: u64,
         input: impl FnOnce(u64) -> Input,
     ) -> Result<()> {
+        self.units.require_free(tag)?;
         let id = self.ledger.step(tag, pc, cycle)?;
         let input = input(self.ledger.steps());
         if self.is_free() {
@@ -202,6 +211,9 @@ impl Scoreboard {
 
     #[inline]
     pub fn report(&mut self, tag: u64, field: Field, bits: Bits) -> Result<()> {
+        if self.units.has(tag) {
+            return self.units.ledger.report(tag, field, bits).map(drop);
+        }
         if let Some(stale) = self.ledger.report(tag, field, bits)? {
             self.fail_stale(stale);
         } else if self.tracks_flights {
@@ -212,6 +224,9 @@ impl Scoreboard {
 
     #[inline]
     pub fn report_data(&mut self, tag: u64, channel: Channel, run: ByteRun) -> Result<()> {
+        if self.units.has(tag) {
+            return self.units.ledger.report_data(tag, channel, run).map(drop);
+        }
         if let Some(stale) = self.ledger.report_data(tag, channel, run)? {
             self.fail_stale(stale);
         } else if self.tracks_flights {
@@ -225,6 +240,9 @@ impl Scoreboard {
 
     #[inline]
     pub fn complete(&mut self, tag: u64) -> Result<()> {
+        if self.units.has(tag) {
+            return self.complete_unit(tag);
+        }
         let id = self.ledger.complete(tag).map_err(|error| match self.last_use(tag) {
             Some((_, how)) => Error::usage(format_args!("{error}: {how}")),
             None => error,
@@ -259,6 +277,7 @@ impl Scoreboard {
 
     /// Fails whatever is unfinished at the end of the run.
     pub fn finish(&mut self) {
+        self.fail_open_units();
         self.each_stream(Self::finish_stream);
         if self.has_failed() {
             return;

@@ -15,6 +15,7 @@ impl Scoreboard {
     /// Drops a tag's data. If it was stepped, the model goes back to before it, which squashes
     /// every younger step too.
     pub fn cancel(&mut self, tag: u64) -> Result<()> {
+        self.units.cancel(tag);
         let Some(id) = self.ledger.find(tag) else { return Ok(()) };
         let work = &self.ledger[id].work;
         let is_judged = |block: OpenBlock| self.ledger[block.id].number != block.number;
@@ -75,6 +76,7 @@ impl Scoreboard {
 
     /// Cancels the open tags and resets the machine. Memory stays.
     pub fn reset(&mut self) {
+        self.units.reset();
         self.each_stream(Self::reset_stream);
         self.streams.meetings = Meetings::default();
     }

@@ -163,6 +163,9 @@ impl<'a> Needs<'a> {
 
 /// The program for a mismatch that has been run again as `case`.
 pub fn directed_program(mismatch: &Mismatch, case: &Case) -> Result<String> {
+    if case.unit.is_some() {
+        return Err(Error::usage("a bare unit runs no program; the mismatch has its operands"));
+    }
     let needs = Needs::of(case)?;
     let Some(program) = needs.drafts().iter().find_map(|draft| needs.finish(draft)) else {
         let regs = needs.regs.iter().map(|&(reg, _)| needs.isa.reg_name(reg));

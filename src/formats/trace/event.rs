@@ -145,6 +145,7 @@ pub enum Event {
         tag: Hex,
     },
     Reset {},
+    Unit(super::UnitCall),
     /// A failure that does not follow from the other events: a hang, or a refused call.
     Fail {
         kind: Kind,

@@ -2,9 +2,11 @@
 
 mod event;
 mod reader;
+mod unit;
 mod version;
 mod writer;
 
 pub use event::{Event, Header, Retired};
 pub use reader::{Reader, open_lines};
+pub use unit::UnitCall;
 pub use writer::Writer;

@@ -8,12 +8,7 @@ mod writer;
 
 use crate::data::Bits;
 pub use reader::Reader;
-pub use writer::{OPERATION_CODES, header, operation_code, readmemh_word};
-
-crate::choice! {
-    /// How the lines of a vector file are laid out. `$readmemh` is written, but not read.
-    pub enum Format { Vectors = "vectors", TestFloat = "testfloat", Readmemh = "readmemh" }
-}
+pub use writer::{Codes, header};
 
 /// One line of a vector file.
 #[derive(Clone, Debug, PartialEq, Eq)]

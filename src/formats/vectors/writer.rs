@@ -1,26 +1,9 @@
 //! The parts of a vector file that `eval` does not print: the first line, and `$readmemh` words.
 
 use crate::Isa;
-use crate::num::{Action, Flagged, Op, Question};
+use crate::num::{Action, Question};
 use crate::settings::Settings;
-
-/// The operations by the codes that DPI and `$readmemh` give them. Code 0 is the conversion.
-pub const OPERATION_CODES: [Option<Op>; 19] = {
-    let mut codes = [None; 19];
-    let mut index = 1;
-    while index < codes.len() {
-        codes[index] = Some(Op::ALL[index - 1]);
-        index += 1;
-    }
-    codes
-};
-
-pub fn operation_code(action: Action) -> u32 {
-    match action {
-        Action::Convert(_) => 0,
-        Action::Compute(op) => op as u32 + 1,
-    }
-}
+use crate::target::unit::{Answer, Lane};
 
 /// The first line of a file whose answers hold under these settings, unless they are the defaults.
 pub fn header(settings: &Settings) -> Option<String> {
@@ -34,17 +17,38 @@ pub fn header(settings: &Settings) -> Option<String> {
         .map(|words| format!("#{words}"))
 }
 
-/// One vector as a `tilecosim_vector_t`, with `_` between its fields.
-pub fn readmemh_word(question: &Question, answer: Flagged) -> String {
-    let Question { action, dtype, rounding, saturate, operands: [a, b, c] } = *question;
-    format!(
-        "{:02x}_{:02x}_{:02x}_{:x}_{:x}_{a:016x}_{b:016x}_{c:016x}_{:016x}_{:02x}",
-        operation_code(action),
-        dtype.code(),
-        question.result_type().unwrap_or(dtype).code(),
-        rounding.map_or(0, |mode| mode as u8 + 1),
-        u8::from(saturate),
-        answer.value,
-        answer.flags.bits(),
-    )
+/// One vector in the numbers that C, SystemVerilog and `$readmemh` use.
+#[derive(Clone, Copy, Debug)]
+pub struct Codes {
+    /// The operation, the source type, the result type, the mode and Sat.
+    pub controls: [u32; 5],
+    /// The three operands, the result and the flags.
+    pub values: [u64; 5],
+}
+
+impl Codes {
+    /// None unless the lane is a conversion or arithmetic.
+    pub fn of(lane: &Lane, answer: Answer) -> Option<Self> {
+        let Question { action, dtype, rounding, saturate, operands: [a, b, c] } =
+            *lane.numeric()?;
+        let (operation, to) = match action {
+            Action::Convert(to) => (0, to),
+            Action::Compute(op) => (op as u32 + 1, dtype),
+        };
+        let rounding = rounding.map_or(0, |mode| mode as u32 + 1);
+        Some(Self {
+            controls: [operation, dtype.code().into(), to.code().into(), rounding, saturate.into()],
+            values: [a, b, c, answer.result?.value, answer.flags?.value],
+        })
+    }
+
+    /// As a `tilecosim_vector_t`, with `_` between its fields.
+    pub fn readmemh_word(&self) -> String {
+        let [operation, from, to, rounding, saturate] = self.controls;
+        let [a, b, c, result, flags] = self.values;
+        format!(
+            "{saturate}_{operation:08x}_{from:08x}_{to:08x}_{rounding:08x}_\
+             {a:016x}_{b:016x}_{c:016x}_{result:016x}_{flags:016x}"
+        )
+    }
 }

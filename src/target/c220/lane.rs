@@ -9,7 +9,7 @@ use super::register::{
 use super::spellings::{Action, Function, Group, Logic, Parameters, Report};
 use crate::base::text::{self, quoted};
 use crate::data::Bits;
-use crate::data::record::{Approximate, Instruction, Reg, Step};
+use crate::data::record::{Instruction, Operation, Reg, Step};
 use crate::num::DType;
 use crate::settings::Settings;
 use crate::settings::c220::Choices;
@@ -56,7 +56,7 @@ pub struct Lane {
 pub struct Answer {
     pub out: Bits,
     pub status: Bits,
-    pub approximate: Option<Approximate>,
+    pub operation: Option<Operation>,
 }
 
 impl Lane {
@@ -243,8 +243,7 @@ impl Lane {
             }
         };
         let out = both(out, |bits| bits & ones(self.result_bits));
-        let approximate = step.own.operation.and_then(|operation| operation.approximate);
-        Some(Answer { out, status: core.get(STATUS), approximate })
+        Some(Answer { out, status: core.get(STATUS), operation: step.own.operation })
     }
 }
 
@@ -270,23 +269,43 @@ pub fn compute(
     }
 }
 
+/// One question of `eval`.
+pub struct Question<'a> {
+    op: &'a str,
+    ctrl: u64,
+    pc: u64,
+    pub inputs: Vec<u64>,
+}
+
+impl<'a> Question<'a> {
+    /// Reads `OP CTRL PC IN…`, in hex.
+    pub fn parse(line: &'a str) -> Result<Self> {
+        let mut words = line.split_whitespace();
+        let op = words.next().unwrap_or_default();
+        let hex = |word: &str| {
+            let digits = word.trim_start_matches("0x").trim_start_matches("0X");
+            let error =
+                |_| Error::usage(format_args!("{} is not a 64-bit hex number", quoted(word)));
+            text::number(&format!("0x{digits}")).map_err(error)
+        };
+        match words.take(256).map(hex).collect::<Result<Vec<_>>>()?[..] {
+            [ctrl, pc, ref inputs @ ..] => Ok(Self { op, ctrl, pc, inputs: inputs.into() }),
+            _ => Err(Error::usage("expected OP CTRL PC IN…")),
+        }
+    }
+
+    /// What it gives from STATUS 0, with the bits of its result, unless the core refuses it.
+    pub fn answer(&self, settings: &Settings) -> Result<Option<(Answer, u32)>> {
+        let lane = Lane::new(settings, self.op, &self.inputs)?;
+        Ok(lane.and_then(|lane| {
+            Some((lane.run(settings.c220, self.ctrl, self.pc, 0)?, lane.result_bits))
+        }))
+    }
+}
+
 /// Answers `OP CTRL PC IN…`, in hex, with `OUT STATUS` or `illegal`. An undefined OUT is `-`.
 pub fn eval(settings: &Settings, line: &str) -> Result<String> {
-    let mut words = line.split_whitespace();
-    let op = words.next().unwrap_or_default();
-    let hex = |word: &str| {
-        let digits = word.trim_start_matches("0x").trim_start_matches("0X");
-        let error = |_| Error::usage(format_args!("{} is not a 64-bit hex number", quoted(word)));
-        text::number(&format!("0x{digits}")).map_err(error)
-    };
-    let numbers = words.take(256).map(hex).collect::<Result<Vec<_>>>()?;
-    let &[ctrl, pc, ref inputs @ ..] = numbers.as_slice() else {
-        return Err(Error::usage("expected OP CTRL PC IN…"));
-    };
-    let lane = Lane::new(settings, op, inputs)?;
-    let answer =
-        lane.and_then(|lane| Some((lane.run(settings.c220, ctrl, pc, 0)?, lane.result_bits)));
-    Ok(match answer {
+    Ok(match Question::parse(line)?.answer(settings)? {
         None => "illegal".into(),
         Some((Answer { out, status, .. }, _)) if out.unknown != 0 => {
             format!("- {:016x}", status.value)

@@ -23,7 +23,7 @@ mod transfer;
 mod vector;
 
 pub use crate::data::status::{STATUS_FIELDS, STATUS_PC_FIELD};
-pub use lane::{compute, eval};
+pub use lane::{Question, compute, eval};
 pub(super) use lane_function::lanes_of;
 pub use machine::{BUFFER_BYTES, Core, GLOBAL, enable_all_lanes, is_end};
 pub use program::Program;

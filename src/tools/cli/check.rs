@@ -17,7 +17,7 @@ use tilecosim::{Cosim, Error, Isa};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The trace, ours or LinxCore's: plain, gzip or zstd, or - for standard input
+    /// The trace, ours or LinxCore's, or a vector file: plain, gzip or zstd, or - for standard input
     trace: PathBuf,
     #[command(flatten)]
     target: Target,
@@ -33,6 +33,8 @@ pub struct Args {
     /// Print each mismatch, then the result, as one JSON object a line
     #[arg(long)]
     json: bool,
+    #[command(flatten, next_help_heading = "For the answers of a bare unit")]
+    unit: super::vectors::CheckArgs,
     #[command(flatten, next_help_heading = "For LinxCore's traces, which hold no set-up")]
     rows: Rows,
 }
@@ -143,10 +145,9 @@ fn fail_on_trouble(cosim: &mut Cosim, outcome: Result<(), Trouble>) -> Result<()
     outcome
 }
 
-pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
-    args.out.as_deref().map(Folder::retract).transpose()?;
+fn check_trace(args: &Args, out: &mut dyn Write) -> Result<Cosim, Trouble> {
     let found = |mismatch: &Mismatch| print(out, mismatch, args.json);
-    let mut cosim = match Source::new(file::open(&args.trace)?, &args.trace)? {
+    Ok(match Source::new(file::open(&args.trace)?, &args.trace)? {
         Source::Own(mut reader) if args.rows.is_unused() => {
             let recorded = Options::recorded_in(&reader.header);
             let recorded = recorded.map_err(|error| error.at(reader.lines.place()))?;
@@ -161,7 +162,27 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
             return Err(Error::usage(message).at(reader.lines.name()).into());
         }
         Source::Rows(reader) => args.check_rows(reader, found)?,
-    };
+    })
+}
+
+fn check_vectors(args: &Args, out: &mut dyn Write) -> Result<Cosim, Trouble> {
+    if !args.rows.is_unused() {
+        return Err(
+            Error::usage("the options for LinxCore's traces do not apply to --vectors").into()
+        );
+    }
+    let configure = |options| args.change(options);
+    let cosim = super::vectors::check(&args.unit, &args.trace, args.target.isa, configure)?;
+    // The summary has the findings, and to a person their first lanes would say the same again.
+    let is_printed = |mismatch: &&Mismatch| args.json || mismatch.differences.is_empty();
+    cosim.latest().iter().filter(is_printed).try_for_each(|it| print(out, it, args.json))?;
+    Ok(cosim)
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
+    args.out.as_deref().map(Folder::retract).transpose()?;
+    let mut cosim =
+        if args.unit.vectors { check_vectors(args, out)? } else { check_trace(args, out)? };
     let summary = cosim.summary();
     let printed = print(out, &summary, args.json).and_then(|()| Ok(out.flush()?));
     fail_on_trouble(&mut cosim, printed)?;

@@ -8,6 +8,8 @@ use crate::cli::common::{Exit, Target};
 use crate::stimulus::{self, Limits, Request};
 use tilecosim::Error;
 use tilecosim::base::text;
+use tilecosim::cosim::stimulus::Request as VectorRequest;
+use tilecosim::coverage::Pattern;
 use tilecosim::program::{Format, Program, assemble};
 
 #[derive(clap::Args)]
@@ -16,10 +18,16 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = Request::default().seed)]
     #[arg(value_parser = text::number)]
     seed: u64,
-    /// How many operations to test, not counting the loads and stores of their data
-    #[arg(long, value_name = "N", default_value_t = Request::default().count)]
-    #[arg(value_parser = text::number)]
-    count: u64,
+    /// How many operations to test, not counting the loads and stores of their data: 100 by
+    /// default. With --vectors, the most vectors of each case: 2500 by default
+    #[arg(long, value_name = "N", value_parser = text::number)]
+    count: Option<u64>,
+    /// Write vectors for a bare unit and no program: eval questions with the model's answers
+    #[arg(long, conflicts_with_all = ["tile_bytes", "origin", "data", "layouts"])]
+    vectors: bool,
+    /// Write them in TestFloat's columns, for this function: f32_mul, or as in --ops, mul:E4M3
+    #[arg(long, value_name = "FUNCTION", requires = "vectors", conflicts_with = "ops")]
+    testfloat: Option<Pattern>,
     #[command(flatten)]
     limits: Limits,
     /// The largest tile that the DUT has
@@ -43,6 +51,13 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let Args { seed, count, tile_bytes, origin, uniform, ref output, .. } = *args;
     let settings = args.target.settings()?;
+    if args.vectors {
+        let count = count.unwrap_or(VectorRequest::DEFAULT_COUNT);
+        let limits = (&args.limits).into();
+        let request = VectorRequest { limits, count, seed, uniform, fixed_fields: false };
+        return super::vectors::generate(request, args.testfloat.as_ref(), &settings, output, out);
+    }
+    let count = count.unwrap_or(Request::default().count);
     if args.data.is_some() && args.data.as_deref() == output.path() {
         return Err(Error::usage("--data and --output name the same file").into());
     }

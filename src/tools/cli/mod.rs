@@ -16,6 +16,7 @@ mod replay;
 mod report;
 mod run;
 mod settings;
+mod vectors;
 
 use std::io::{BufWriter, ErrorKind, Write};
 use std::process::ExitCode;

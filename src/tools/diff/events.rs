@@ -210,6 +210,9 @@ impl Events {
             Event::Complete { tag } => self.ledger.complete(tag.0).map(drop)?,
             Event::Cancel { tag } => self.cancel(tag.0),
             Event::Reset {} => self.reset(),
+            Event::Unit(_) => {
+                return Err(Error::usage("this is the trace of a unit bench; give it to `check`"));
+            }
         }
         Ok(())
     }

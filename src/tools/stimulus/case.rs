@@ -1,15 +1,18 @@
 //! The cases of a target's programs, and the flags that cut them down to what a DUT has.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use super::{Case, vector};
 use tilecosim::Result;
 use tilecosim::base::setting::Value;
-use tilecosim::coverage::{self, Mode, Pattern};
+use tilecosim::cosim::stimulus;
+use tilecosim::coverage::{self, Coverage, Mode, Pattern};
 use tilecosim::data::tile::Conversion;
 use tilecosim::num::DType;
 use tilecosim::settings::Settings;
 use tilecosim::target::block_isa::tile::Catalogue;
+use tilecosim::target::unit;
 
 /// What a DUT has. An empty list allows everything.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -51,12 +54,31 @@ impl From<&Limits> for coverage::Limits {
     }
 }
 
+fn of_programs(settings: &Settings) -> Vec<Case> {
+    match Catalogue::of(settings) {
+        Some(catalogue) => catalogue.cases().into_iter().map(Case::from).collect(),
+        None => vector::cases(settings),
+    }
+}
+
+/// The cases within `limits` that runs with this coverage should reach: those of a bare unit, of
+/// programs, or of both, as the runs were.
+pub fn goal(coverage: &Coverage, settings: &Settings, limits: &Limits) -> Result<Vec<Case>> {
+    let is_of_unit = |(case, _): (&Case, _)| unit::lane_function(&case.operation).is_some();
+    let mut all = Vec::new();
+    if coverage.bins().any(is_of_unit) {
+        let cases = stimulus::cases(settings, &coverage::Limits::default(), false)?;
+        let mut seen = BTreeSet::new();
+        all.extend(cases.into_iter().map(|it| it.counted).filter(|case| seen.insert(case.clone())));
+    }
+    if all.is_empty() || !coverage.bins().all(is_of_unit) {
+        all.extend(of_programs(settings));
+    }
+    coverage::Limits::from(limits).select(all, |case| case, settings.isa)
+}
+
 /// The legal cases of the target within `limits`. Those of an operation, and of a pair of its
 /// types, are neighbours.
 pub fn cases(settings: &Settings, limits: &Limits) -> Result<Vec<Case>> {
-    let all = match Catalogue::of(settings) {
-        Some(catalogue) => catalogue.cases().into_iter().map(Case::from).collect(),
-        None => vector::cases(settings),
-    };
-    coverage::Limits::from(limits).select(all, |case| case, settings.isa)
+    coverage::Limits::from(limits).select(of_programs(settings), |case| case, settings.isa)
 }

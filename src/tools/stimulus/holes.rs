@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::lane::Lane;
-use super::{Case, Corner, Coverage, Limits, aim, cases};
+use super::{Case, Corner, Coverage, Limits, aim};
 use tilecosim::Result;
 use tilecosim::settings::Settings;
 
@@ -75,7 +75,7 @@ impl fmt::Display for Holes {
 impl Holes {
     /// The cases within `limits` that never ran, and the corners that those which ran never met.
     pub fn of(coverage: &Coverage, settings: &Settings, limits: &Limits) -> Result<Holes> {
-        let cases = cases(settings, limits)?;
+        let cases = super::case::goal(coverage, settings, limits)?;
         let mut holes = Holes { cases: cases.len(), ..Holes::default() };
         let hits = |case| coverage.0.get(case).filter(|hits| hits.runs > 0);
         let mut reachable = FxHashMap::default();

@@ -12,7 +12,7 @@ mod tests;
 mod tiles;
 mod vector;
 
-pub use case::{Limits, cases};
+pub use case::{Limits, cases, yes_or_no};
 pub use generate::{Request, Stimulus, generate};
 pub use holes::Holes;
 use tilecosim::coverage::{Case, Corner, Coverage, aim, lane};

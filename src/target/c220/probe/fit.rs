@@ -95,9 +95,10 @@ impl<'a> Trial<'a> {
 
     /// Whether the device answered as the model does, but for the STATUS bits in `ignored`.
     fn fits(&self, settings: &Settings, ignored: u64) -> bool {
-        let Some(Answer { out, status, approximate }) = self.run(settings.c220, self.before) else {
+        let Some(Answer { out, status, operation }) = self.run(settings.c220, self.before) else {
             return self.case.error;
         };
+        let approximate = operation.and_then(|operation| operation.approximate);
         let close = |seen| {
             let Ok(Mnemonic { spelling, from, to, .. }) = Mnemonic::parse(&self.case.op) else {
                 return false;

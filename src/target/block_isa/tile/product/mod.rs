@@ -25,6 +25,7 @@ use crate::settings::Settings;
 use crate::target::LaneFunction;
 use crate::target::block_isa::Stop;
 pub use modes::{Carrier, QuantMode, Step};
+pub use scale::bytes_along_k as scale_bytes_along_k;
 
 /// `TileOrdinaryMatrixInputTypeSupported`.
 const PTO_TYPES: &[DType] = &[
