@@ -4,12 +4,12 @@ use super::Scoreboard;
 use super::flag_origins::FlagOrigins;
 use super::slot::{Slot, Stage};
 use super::timeline::{Position, Timeline};
-use crate::base::text::Hex;
+use crate::base::text::{Hex, quoted};
 use crate::check::{
     self, Cause, Counts, Difference, Effect, EntryId, Kind, Line, Mismatch, Observed, Problem, Site,
 };
 use crate::cosim::Options;
-use crate::data::record::{Effects, Trap};
+use crate::data::record::{Effects, Instruction, Trap};
 use crate::data::status::STATUS_PC_FIELD;
 use crate::explain::{self, Capsule, Case};
 use crate::target::Input;
@@ -254,7 +254,14 @@ impl Scoreboard {
             ErrorKind::Limit => Kind::Limit,
             _ => Kind::Usage,
         };
-        let mut mismatch = Mismatch::new(self.isa(), kind, site, error.to_string());
+        let message = match step {
+            // c220's errors leave it to their caller to name the instruction.
+            Some((_, Input::Step { instruction: Instruction::Text(line), .. })) => {
+                format!("{}: {error}", quoted(line.split_whitespace().next().unwrap_or_default()))
+            }
+            _ => error.to_string(),
+        };
+        let mut mismatch = Mismatch::new(self.isa(), kind, site, message);
         if let Some((id, input)) = step {
             let block = self.timeline.inputs(self.ledger[id].work.origin()..).chain([input]);
             mismatch.block = block.filter_map(|input| self.line(input)).collect();
