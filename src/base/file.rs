@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::error::Category;
 
 use crate::{Error, Result};
 
@@ -132,6 +133,11 @@ impl Lines {
                 Ok(_) => {}
             }
             self.line = String::from_utf8(bytes).unwrap_or_else(|it| text(it.as_bytes()).into());
+            // Read as one line, all that follows a comment would be lost.
+            if trimmed(&self.line).contains('\r') {
+                let error = Error::usage("lines must end in LF or CRLF, not in CR alone");
+                return Err(error.at(self.place()));
+            }
             if !trimmed(&self.line).is_empty() {
                 return Ok(Some(trimmed(&self.line)));
             }
@@ -151,7 +157,11 @@ pub fn json_line<'a, T: serde::Deserialize<'a>>(line: &'a str) -> Result<T> {
 
 /// Within one line, serde's "at line 1" would contradict the caller's line number.
 fn json_error(cause: serde_json::Error) -> Error {
-    let lead = if cause.is_eof() { "the JSON is cut off: " } else { "" };
+    let lead = match cause.classify() {
+        Category::Eof => "the JSON is cut off: ",
+        Category::Syntax if cause.column() == 1 => "JSON has no comments or other text: ",
+        _ => "",
+    };
     Error::usage(format_args!(
         "{lead}{}",
         cause.to_string().replace("at line 1 column", "at column")

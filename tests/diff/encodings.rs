@@ -41,6 +41,13 @@ fn waivers_may_be_utf_16_or_gbk_and_give_numbers_without_quotes() {
 }
 
 #[test]
+fn what_is_not_read_is_refused_with_its_cause() {
+    let desk = Desk::with(&base(), &base());
+    desk.write("w", "// mine\n{}").run("diff a b --waivers w").exits(2, "w: JSON has no comments");
+    desk.write("q", "# mine\radd S8 RNE 0 1 1\r").run("eval <q").exits(2, "not in CR alone");
+}
+
+#[test]
 fn eval_notes_an_operand_that_looks_decimal_and_is_read_as_bits() {
     let desk = Desk::new();
     let ran = desk.run("eval cvt FP32 E4M3 RNE 1 3e10");

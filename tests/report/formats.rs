@@ -48,7 +48,7 @@ fn the_body_of_a_junit_failure_is_that_runs_own() {
         document.descendants().filter(|node| node.has_tag_name("failure")).collect();
     assert_eq!(failures.len(), 2);
     for (failure, (folder, step)) in
-        failures.iter().zip([("seed-1", "step 3 "), ("seed-2", "step 7 ")])
+        failures.iter().zip([("seed-1", "step 3,"), ("seed-2", "step 7,")])
     {
         let replay = format!("tilecosim replay out/{folder}/mismatches.jsonl");
         assert_has(failure.text().unwrap(), &[step, &replay, "shortest of its bucket: out/seed-1"]);

@@ -83,10 +83,7 @@ fn members(line: &str) -> Result<Vec<(String, Range<usize>)>> {
         let start = value.get().as_ptr().addr() - json.as_ptr().addr();
         start..start + value.get().len()
     };
-    let lead = match line.contains('\r') {
-        true => "lines must end in LF or CRLF, not in CR alone",
-        false => "the line is not one JSON object",
-    };
+    let lead = "the line is not one JSON object";
     let mut flat = Vec::new();
     for (name, value) in file::json_line::<Members>(&json).map_err(|error| error.at(lead))?.0 {
         if value.get().starts_with('{') {
