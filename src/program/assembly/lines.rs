@@ -200,8 +200,8 @@ impl Pass<'_> {
             return Ok(Request::Stop(Stop::EndProgram));
         } else if word == ".exitm" && self.expansion.open_calls > 0 {
             return Ok(Request::Stop(Stop::ExitMacro));
-        } else if word.starts_with('.') {
-            self.directive(start, &word[1..], rest)?;
+        } else if let Some(name) = word.strip_prefix('.') {
+            self.directive(start, name, rest)?;
         } else if !start.rest().is_empty() {
             set.instruction(self, start)?;
         }

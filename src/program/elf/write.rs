@@ -1,11 +1,13 @@
 //! Writes an executable. Loaders read its segments; binutils reads its sections and symbols.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use object::elf::{self, ProgramHeader64, SectionHeader64, Sym64};
 use object::{LittleEndian as Le, U16, U32, U64, bytes_of, bytes_of_slice};
 
 use super::{Header, machines};
+use crate::data::Ranges;
 use crate::isa::Revision;
 use crate::program::{Program, Segment};
 use crate::{Error, Result};
@@ -32,18 +34,35 @@ struct Part {
     offset: u64,
 }
 
+/// Where the code is, arranged so that a program of many segments takes no longer for each.
+#[derive(Default)]
+struct Code {
+    addresses: Ranges,
+    edges: BTreeSet<u64>,
+}
+
+impl Code {
+    fn of(program: &Program) -> Self {
+        let mut code = Self::default();
+        for range in program.code.iter().filter(|range| !range.is_empty()) {
+            code.addresses.insert(range.start..=range.end - 1);
+            code.edges.extend([range.start, range.end]);
+        }
+        code
+    }
+}
+
 /// Cuts a segment, which starts at `offset` in the file, wherever code starts or ends.
-fn parts(program: &Program, segment: &Segment, offset: u64) -> Vec<Part> {
+fn parts(code: &Code, segment: &Segment, offset: u64) -> Vec<Part> {
     let range = segment.range();
-    let edges = program.code.iter().flat_map(|code| [code.start, code.end]);
-    let mut edges: Vec<_> = edges.filter(|edge| range.contains(edge)).collect();
+    let mut edges: Vec<_> = code.edges.range(range.clone()).copied().collect();
     edges.extend([range.start, range.end, segment.zero_range().end]);
     edges.sort_unstable();
     edges.dedup();
     let part = |&[start, end]: &[u64; 2]| {
         let name = match start {
             _ if start == range.end => ".bss",
-            _ if program.is_code(start) => ".text",
+            _ if code.addresses.contains(start) => ".text",
             _ => ".data",
         };
         Part { name, addresses: start..end, offset: offset + (start - range.start) }
@@ -131,10 +150,11 @@ pub fn write(revision: Revision, program: &Program) -> Result<Vec<u8>> {
     }
     let (header_bytes, entry_bytes) = (size_of::<Header>(), size_of::<ProgramHeader64<Le>>());
     let mut file = vec![0; header_bytes + entry_bytes * count];
+    let code = Code::of(program);
     let (mut entries, mut all_parts) = (Vec::new(), Vec::new());
     for segment in &program.segments {
         let (offset, size) = (file.len() as u64, segment.bytes.len() as u64);
-        let parts = parts(program, segment, offset);
+        let parts = parts(&code, segment, offset);
         let executable = if parts.iter().any(|part| part.name == ".text") { elf::PF_X } else { 0 };
         entries.push(ProgramHeader64 {
             p_type: U32::new(Le, elf::PT_LOAD),
@@ -148,9 +168,9 @@ pub fn write(revision: Revision, program: &Program) -> Result<Vec<u8>> {
         });
         file.extend(&segment.bytes);
         all_parts.extend(parts);
-    }
-    if all_parts.len() > MAX_PARTS {
-        return Err(too_many());
+        if all_parts.len() > MAX_PARTS {
+            return Err(too_many());
+        }
     }
     let sections = sections(program, &all_parts, &mut file);
     file.resize(file.len().next_multiple_of(8), 0);
