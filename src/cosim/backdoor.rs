@@ -11,6 +11,7 @@ use crate::data::tile::{Shape, Storage};
 use crate::formats::trace::Event;
 use crate::num::DType;
 use crate::program::{Format, Program, Reading, Segment};
+use crate::target::block_isa::tile::Profile;
 use crate::target::c220;
 use crate::{Error, ErrorKind, Isa, Result};
 
@@ -196,7 +197,10 @@ fn parse_shape(isa: Isa, words: &str) -> Result<(Shape, u32)> {
     };
     let dtype: DType = values[0].ok_or_else(|| missing(0))?.parse()?;
     let storage = values[1].map_or(Ok(Storage::Nd), str::parse)?;
-    let layout = if isa == Isa::Linx { storage.linx(dtype) } else { storage.pto(dtype) };
+    let layout = match isa.revision() {
+        Some(revision) => (Profile::of(revision).layout)(storage, dtype),
+        None => storage.pto(dtype),
+    };
     let (rows, cols) = (number(2, None)?, number(3, None)?);
     let (valid_rows, valid_cols) = (number(4, Some(rows.into()))?, number(5, Some(cols.into()))?);
     let shape = Shape { dtype, rows, cols, valid_rows, valid_cols, layout, predicate: false };
