@@ -13,6 +13,7 @@ mod masters;
 mod model;
 mod native;
 mod order;
+mod own;
 mod pes;
 mod released;
 mod shuffled;

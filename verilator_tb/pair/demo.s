@@ -3,7 +3,7 @@
 .rept 8
         C.BSTART.STD FALL
         lwi [a3, 0], ->a4
-        .4byte 0xfe0303fb       // popcount a4, ->a5: the sample's own instruction
+        .inst 0xfe0303fb       // popcount a4, ->a5: the sample's own instruction
         swi a5, [a3, 4]         // both PEs store here
         lwi [a3, 0], ->a4
         lwi [a3, 4], ->a6

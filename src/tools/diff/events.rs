@@ -3,6 +3,8 @@
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashMap;
+
 use super::Diff;
 use super::row::{Body, Record, Row};
 use super::side::Rows;
@@ -10,7 +12,7 @@ use tilecosim::base::text::Hex;
 use tilecosim::check::{EntryId, Judge, Kind, Ledger};
 use tilecosim::cosim::Options;
 use tilecosim::data::Bits;
-use tilecosim::data::record::{Channel, Instruction, Setup};
+use tilecosim::data::record::{Answer, Channel, Effects, Instruction, Origin, Setup};
 use tilecosim::formats::trace::{Event, Reader};
 use tilecosim::target::Declarations;
 use tilecosim::{Error, Result};
@@ -23,6 +25,8 @@ pub enum Item {
         instruction: Instruction,
     },
     Setup(Setup),
+    /// What the bench expects of the row that follows.
+    Answer(Answer),
     Reset,
 }
 
@@ -41,6 +45,8 @@ pub struct Events {
     ready: VecDeque<Item>,
     is_finished: bool,
     declarations: Declarations,
+    /// What the bench expects of its own instructions, by entry, with the entry's serial.
+    answers: FxHashMap<EntryId, (u64, Effects)>,
     /// The one PE whose rows it gives, and the one that the trace has selected.
     pe: u8,
     selected_pe: u8,
@@ -71,6 +77,7 @@ impl Events {
             ready: VecDeque::new(),
             is_finished: false,
             declarations: Declarations::default(),
+            answers: FxHashMap::default(),
             pe: 0,
             selected_pe: 0,
             has_streams: recorded.settings.pto_tiles.streams.count() > 1,
@@ -117,6 +124,11 @@ impl Events {
         if !self.ledger[id].is_complete {
             return self.ready.push_back(Item::CutOff { pc, instruction });
         }
+        if let Some((serial, expected)) = self.answers.remove(&id)
+            && serial == self.ledger[id].serial
+        {
+            self.ready.push_back(Item::Answer(Answer::new(Origin::Bench, &expected)));
+        }
         let effects = self.ledger.take_deliveries(id);
         let entry = &self.ledger[id];
         let blank = Record::new(Some(instruction), self.judge.rules().observed);
@@ -147,6 +159,16 @@ impl Events {
         }
     }
 
+    /// What the bench has said so far that it expects of a tag, on the selected PE.
+    fn answer(&mut self, tag: u64) -> Result<&mut Effects> {
+        let id = self.ledger.find_or_open(tag)?;
+        let (serial, answer) = (self.ledger[id].serial, self.answers.entry(id).or_default());
+        if answer.0 != serial {
+            *answer = (serial, Effects::default());
+        }
+        Ok(answer.1.of_pe_mut(if self.has_streams { 0 } else { self.selected_pe }))
+    }
+
     /// Whether an event is about a PE other than the one that is being compared.
     fn is_of_other_pe(&self, event: &Event) -> bool {
         self.selected_pe != self.pe
@@ -174,11 +196,17 @@ impl Events {
             _ if self.is_of_other_pe(&event) => {}
             Event::Finish {} => self.is_finished = true,
             Event::SelectPe { pe } => self.selected_pe = pe,
-            // The other trace says what is expected.
-            Event::Issue { tag }
-            | Event::ExpectValue { tag, .. }
-            | Event::ExpectData { tag, .. }
-            | Event::Adopt { tag } => self.ledger.find_or_open(tag.0).map(drop)?,
+            Event::Issue { tag } | Event::Adopt { tag } => {
+                self.ledger.find_or_open(tag.0).map(drop)?;
+            }
+            Event::ExpectValue { tag, field, value: Hex(value), unknown } => {
+                let bits = Bits { value, unknown: unknown.unwrap_or_default().0 };
+                self.answer(tag.0)?.report(field, bits)?;
+            }
+            Event::ExpectData { tag, channel, data } => {
+                self.ledger.admit_change(data.bytes.len())?;
+                self.answer(tag.0)?.report_data(channel, data.run())?;
+            }
             Event::Replay { tag } => {
                 self.ledger.find(tag.0).map(|id| self.ledger.take_deliveries(id));
             }

@@ -49,6 +49,9 @@ pub struct Shadow {
     judge: Judge,
     rows: VecDeque<Row>,
     open_block: Option<Executed>,
+    /// What the bench expects of the next row, and of the open tile block.
+    next_answer: Option<Answer>,
+    block_answer: Option<Answer>,
     /// Why the model stopped, if it did. From then on the traces are compared as they are.
     pub trouble: Option<Error>,
     /// A value that the model had to take from the trace, which lacks it.
@@ -89,6 +92,8 @@ impl Shadow {
             judge: run.judge(),
             rows: VecDeque::new(),
             open_block: None,
+            next_answer: None,
+            block_answer: None,
             trouble: None,
             failure: None,
             is_in_step: true,
@@ -120,6 +125,10 @@ impl Shadow {
             _ if self.trouble.is_some() => Ok(()),
             Item::CutOff { pc, instruction } => self.step(pc, instruction, None),
             Item::Setup(setup) => self.set_up(setup),
+            Item::Answer(answer) => {
+                self.next_answer = Some(answer);
+                Ok(())
+            }
             Item::Reset => {
                 self.open_block = None;
                 self.model.reset(&self.settings, stream(&self.settings, self.pe));
@@ -168,7 +177,9 @@ impl Shadow {
         let step = self.feed(&input)?;
         let replay = before.map(|before| (before, vec![input]));
         let executed = Executed { row, effects: step.own, status_before, replay };
+        let answer = self.next_answer.take();
         if step.opened_block {
+            self.block_answer = answer;
             self.open_block = Some(executed);
         } else {
             self.settle(executed, false);
@@ -176,11 +187,17 @@ impl Shadow {
         Ok(())
     }
 
-    /// What lets the model go on where it would wait: the trace's own results for an instruction of
-    /// the bench's, and this PE's operands in place of the others', which have the same shapes.
+    /// What lets the model go on where it would wait. For an instruction of the bench's, that is the
+    /// recorded answer or else the trace's own results. For the other PEs' operands it is this PE's,
+    /// which have the same shapes.
     fn stand_in(&mut self, wait: Wait) -> Option<Setup> {
         Some(match wait {
             Wait::Answer { is_block, .. } => {
+                let recorded =
+                    if is_block { &mut self.block_answer } else { &mut self.next_answer };
+                if let Some(answer) = recorded.take() {
+                    return Some(Setup::Answer(answer));
+                }
                 let last = self.rows.len().checked_sub(1);
                 let row = if is_block { self.open_block.as_ref()?.row } else { last };
                 Setup::Answer(Answer::new(Origin::Dut, &record(&mut self.rows[row?]).effects))
@@ -280,9 +297,11 @@ impl Shadow {
         if self.role == Role::Expected {
             annotate(record, modelled, is_exact);
         }
+        let is_in_step = if self.role == Role::Expected { self.is_in_step } else { was_in_step };
         record.modelled = Some(Modelled {
+            // Results that the model took from the trace cannot vouch for themselves.
+            is_in_step: is_in_step && step.own.origin != Some(Origin::Dut),
             effects: step.own,
-            is_in_step: if self.role == Role::Expected { self.is_in_step } else { was_in_step },
             has_unknown_bits: found.differences.iter().any(is_unknown),
             setups: self.setups.finish(),
             case,

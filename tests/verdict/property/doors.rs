@@ -67,6 +67,8 @@ struct Bench {
     /// Where the newest operation starts.
     last_start: u64,
     failures: String,
+    /// The register that the newest addition under each tag writes.
+    destinations: [u64; 3],
 }
 
 impl Bench {
@@ -98,6 +100,9 @@ impl Bench {
         let (isa, pc) = (self.cosim.isa(), self.pc);
         let source = spelled(isa, op).1;
         self.last_start = pc;
+        if let Op::Add { to, .. } = op {
+            self.destinations[tag as usize] = to;
+        }
         let Some(revision) = isa.revision() else {
             self.pc += 4;
             return self.note(|cosim| cosim.step_text(tag, pc, &source, 0));
@@ -131,7 +136,13 @@ fn live(options: &str, out: &Path, excuses: &Excuses, calls: &[Call]) -> (bool, 
         cosim.volatile_memory(SLOTS..=SLOTS + 7).unwrap();
         cosim.volatile_memory(BUFFERS[0]..=BUFFERS[0] + 0xff).unwrap();
     }
-    let mut bench = Bench { cosim, pc: 0x10000, last_start: 0, failures: String::new() };
+    if excuses.own_add.is_some() {
+        let (bits, mask) = if cosim.isa() == Isa::C220 { (0, 0) } else { (0x15, 0x707f) };
+        let name = spelled(cosim.isa(), Op::Add { to: 2, from: 2, amount: 0 }).0;
+        cosim.declare_word(bits, mask, name, 4).unwrap();
+    }
+    let mut bench =
+        Bench { cosim, pc: 0x10000, last_start: 0, failures: String::new(), destinations: [0; 3] };
     bench.set_registers();
     for call in calls {
         match call {
@@ -141,6 +152,12 @@ fn live(options: &str, out: &Path, excuses: &Excuses, calls: &[Call]) -> (bool, 
             Call::Cancel { tag } => {
                 bench.note(|cosim| cosim.cancel(*tag));
                 bench.pc = bench.last_start;
+            }
+            Call::Replay { tag } => bench.note(|cosim| cosim.replay(*tag)),
+            Call::Answer { tag, expected: None } => bench.note(|cosim| cosim.adopt(*tag)),
+            Call::Answer { tag, expected: Some(bytes) } => {
+                let field = Field::Reg(bench.destinations[*tag as usize] as u32);
+                bench.note(|cosim| cosim.expect_value(*tag, field, number(bytes), 0));
             }
             Call::Reset => {
                 bench.note(Cosim::reset);

@@ -3,7 +3,7 @@
 use tilecosim::base::random::Random;
 
 use super::machine::{Kind, Machine, Op, Outcome, VECTOR_BYTES, lanes};
-use super::{Call, Excuses, Report};
+use super::{Answering, Call, Excuses, Report};
 
 const BEAT_BYTES: usize = 64;
 /// Tags are used again after this many operations.
@@ -15,6 +15,8 @@ pub enum Fate {
     /// It is cancelled once, with wrong results, and then runs again.
     RunsTwice,
     IsCutByReset,
+    /// It delivers a wrong result, and is replayed under the same tag.
+    IsReplayed,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +56,7 @@ pub fn excuses(has_no_tiles: bool, random: &mut Random) -> Excuses {
         recip_ulps: random.pick(&[0, 1, 4]),
         has_volatile: random.below(2) == 0,
         max_errors: random.pick(&[1, 1, 2, 10]),
+        own_add: random.pick(&[None, None, Some(Answering::Expects), Some(Answering::Adopts)]),
     }
 }
 
@@ -68,7 +71,11 @@ pub fn plan(random: &mut Random) -> Vec<(Op, Fate)> {
         for _ in 0..3 {
             ops.swap(1 + random.below(6) as usize, 1 + random.below(6) as usize);
         }
-        let mut fate = || if random.below(6) == 0 { Fate::RunsTwice } else { Fate::Completes };
+        let mut fate = || match random.below(6) {
+            0 => Fate::RunsTwice,
+            1 => Fate::IsReplayed,
+            _ => Fate::Completes,
+        };
         plan.extend(ops.map(|op| (op, fate())));
     }
     plan
@@ -103,7 +110,8 @@ fn deviate(op: Op, outcome: &mut Outcome, excuses: &Excuses, random: &mut Random
         let near = |lane: u32| lane + random.below(u64::from(excuses.recip_ulps) + 1) as u32;
         outcome.bytes = lanes(&outcome.bytes).map(near).flat_map(u32::to_le_bytes).collect();
     }
-    if excuses.waives(op, outcome.kind) || excuses.has_volatile && op.reads_device() {
+    let is_adopted = matches!(op, Op::Add { .. }) && excuses.own_add == Some(Answering::Adopts);
+    if is_adopted || excuses.waives(op, outcome.kind) || excuses.has_volatile && op.reads_device() {
         flip_a_bit(outcome, random);
     }
     if excuses.waives(op, Kind::Flags) && !excuses.has_no_tiles {
@@ -132,7 +140,16 @@ pub fn run(plan: &[(Op, Fate)], excuses: &Excuses, behaviour: Behaviour, seed: u
     for (index, &(op, fate)) in plan.iter().enumerate() {
         let tag = index as u64 % TAGS;
         let mut outcome = machine.execute(op);
-        if fate != Fate::Completes {
+        let answer = excuses.own_add.filter(|_| matches!(op, Op::Add { .. })).map(|answering| {
+            let expected = (answering == Answering::Expects).then(|| outcome.bytes.clone());
+            Call::Answer { tag, expected }
+        });
+        if fate == Fate::IsReplayed {
+            let mut garbage = outcome.clone();
+            flip_a_bit(&mut garbage, random);
+            calls.extend(reports(tag, &garbage, random).into_iter().take(1));
+            calls.push(Call::Replay { tag });
+        } else if fate != Fate::Completes {
             let mut garbage = outcome.clone();
             flip_a_bit(&mut garbage, random);
             calls.append(&mut postponed);
@@ -156,6 +173,7 @@ pub fn run(plan: &[(Op, Fate)], excuses: &Excuses, behaviour: Behaviour, seed: u
         let mut own = reports(tag, &outcome, random);
         calls.extend(own.drain(..random.below(2) as usize));
         calls.push(Call::Step { tag, op });
+        own.extend(answer);
         own.push(Call::Complete { tag });
         let later = own.split_off(random.below(own.len() as u64 + 1) as usize);
         calls.extend(own);

@@ -8,6 +8,9 @@ use super::{Call, Excuses, Report};
 enum Retired {
     /// An operation with its reports. They are None while its tag is open.
     Op(Op, Option<Vec<Report>>),
+    /// The bench's own operation that follows must write this, or may write anything.
+    Answer(Option<Vec<u8>>),
+    NoAnswer,
     Reset,
 }
 
@@ -18,6 +21,7 @@ fn retirements(calls: &[Call]) -> Option<Vec<Retired>> {
     for call in calls {
         match call {
             Call::Step { tag, op } => {
+                retired.push(Retired::NoAnswer);
                 stepped.insert(tag, (retired.len(), *op));
                 retired.push(Retired::Op(*op, None));
             }
@@ -29,6 +33,10 @@ fn retirements(calls: &[Call]) -> Option<Vec<Retired>> {
             Call::Cancel { tag } => {
                 retired.truncate(stepped.remove(tag)?.0);
                 delivered.remove(tag);
+            }
+            Call::Replay { tag } => drop(delivered.remove(tag)),
+            Call::Answer { tag, expected } => {
+                retired[stepped.get(tag)?.0 - 1] = Retired::Answer(expected.clone());
             }
             Call::Reset => {
                 stepped.clear();
@@ -43,9 +51,23 @@ fn retirements(calls: &[Call]) -> Option<Vec<Retired>> {
 pub fn passes(calls: &[Call], excuses: &Excuses) -> bool {
     let Some(retired) = retirements(calls) else { return false };
     let mut machine = Machine::new(excuses.has_no_tiles);
+    let mut answer = None;
     retired.iter().all(|retired| match retired {
+        Retired::Answer(_) | Retired::NoAnswer => {
+            answer = if let Retired::Answer(given) = retired { Some(given) } else { None };
+            true
+        }
+        // An adopted operation is whatever the DUT says, as long as that has no X.
+        Retired::Op(op, Some(reports)) if answer == Some(&None) => reports.iter().all(|report| {
+            machine.write(report.kind, report.at, &report.bytes);
+            let kind = report.kind;
+            report.unknown.iter().all(|&mask| mask == 0) || excuses.waives(*op, kind)
+        }),
         Retired::Op(op, Some(reports)) => {
-            let expected = machine.execute(*op);
+            let mut expected = machine.execute(*op);
+            if let Some(Some(bytes)) = answer {
+                expected.bytes.clone_from(bytes);
+            }
             let is_volatile = excuses.has_volatile && op.reads_device();
             let mut trial =
                 Trial { op: *op, expected, is_volatile, excuses, machine: &mut machine };

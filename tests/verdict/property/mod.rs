@@ -9,6 +9,7 @@ mod doors;
 mod dut;
 mod judge;
 mod machine;
+mod races;
 
 use std::collections::BTreeMap;
 
@@ -28,6 +29,14 @@ pub struct Excuses {
     /// Whether scalar slot 0 and buffer 0 are volatile.
     pub has_volatile: bool,
     pub max_errors: u64,
+    /// How the bench answers for [`Op::Add`], if it has declared that as its own.
+    pub own_add: Option<Answering>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answering {
+    Expects,
+    Adopts,
 }
 
 impl Excuses {
@@ -68,6 +77,15 @@ pub enum Call {
         tag: u64,
     },
     Reset,
+    /// Discards the reports of a tag so far.
+    Replay {
+        tag: u64,
+    },
+    /// Gives the register that an own operation must write, or adopts the DUT's if there is none.
+    Answer {
+        tag: u64,
+        expected: Option<Vec<u8>>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -122,8 +140,10 @@ fn agree_on(seeds: std::ops::Range<u64>) {
         damage(&mut calls, fault, random);
         let passes = judge::passes(&calls, &excuses);
         for (door, passed, words) in doors::verdicts(isa, &excuses, &reference, &calls) {
+            // `diff` holds adopted results against the other trace's, and so may be stricter.
+            let is_stricter = door == "diff" && excuses.own_add == Some(Answering::Adopts);
             assert!(
-                passed == passes,
+                passed == passes || is_stricter && !passed,
                 "seed {seed}, {isa}, {fault:?}, {excuses:?}: {door}: {words}"
             );
         }
