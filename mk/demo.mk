@@ -26,7 +26,12 @@ $(eval $(call bench,pair,pair_tb,$(PAIR_SV)))
 
 .PHONY: demo
 
-ifeq ($(filter pto c220 pair,$(SAMPLE)),)
+# Each unit's own makefile adds its name to UNITS, and has the rule `demo-NAME`.
+ifdef UNIT
+demo: demo-$(UNIT)
+demo-%:
+	$(error there is no sample UNIT=$*: the choices are $(UNITS))
+else ifeq ($(filter pto c220 pair,$(SAMPLE)),)
 demo:
 	$(error there is no sample DUT for ISA=$(ISA): choose pto or c220)
 else

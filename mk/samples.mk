@@ -13,8 +13,8 @@ SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO) test --locked \
 LINT := $(VERILATOR) --lint-only -Wall --timing
 SLANG := .tools/python/bin/python scripts/elaborate.py --timescale 1ns/1ps
 # Any other file is a bench of its own: it needs only the shipped files and those beside it.
-OTHER_SV = $(filter-out tests/released/% $(PTO_SV) $(C220_SV) $(PAIR_SV) $(UVM_SV), \
-  $(shell find sv verilator_tb tests examples benches -name '*.sv'))
+OTHER_SV = $(filter-out tests/released/% $(PTO_SV) $(C220_SV) $(PAIR_SV) $(UVM_SV) \
+  $(CONVERT_SV) $(MATRIX_SV), $(shell find sv verilator_tb tests examples benches -name '*.sv'))
 
 # $(call lint,TOP,SOURCES)
 define lint
@@ -44,6 +44,7 @@ lint-sv: simulator-tools
 	@# It uses a part of the PTO sample's packages.
 	@$(LINT) -Wno-UNUSEDPARAM --top-module convert_tb $(CONVERT_SV) > /dev/null
 	@$(SLANG) --top convert_tb $(CONVERT_SV)
+	$(call lint,matrix_tb,$(MATRIX_SV))
 	$(call lint,pair_tb,$(PAIR_SV))
 	$(call lint,tiny_tb,$(SHIPPED_SV) $(wildcard tests/released/*.sv))
 	$(foreach file,$(OTHER_SV),$(call lint,$(basename $(notdir $(file))),$(SHIPPED_SV) \

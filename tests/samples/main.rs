@@ -7,6 +7,7 @@ mod convert;
 mod demo;
 #[path = "../common/page.rs"]
 mod fenced;
+mod matrix;
 mod monitor;
 mod pair;
 mod resets;
@@ -59,7 +60,7 @@ impl Run {
             let mut command = Command::new("scripts/run-sample.sh");
             command.env("TILECOSIM", CLI).arg(bench(name));
             command
-                .arg(if matches!(name, "c220" | "convert") { name } else { "pto" })
+                .arg(if matches!(name, "c220" | "convert" | "matrix") { name } else { "pto" })
                 .arg(program.as_ref());
             command.args([folder, &seed.to_string(), "+tilecosim_trace=yes"]);
             command.args(plusargs.split_whitespace());

@@ -1,19 +1,23 @@
-//! The causes of a mismatch that lie in how a DUT sums: another adder, or a term left out.
+//! The causes of a mismatch that lie in how a DUT sums: another adder, a term left out, or a
+//! lost carry.
 
 use super::{Design, Effort, Seen, fit};
 use crate::base::text::plural;
 use crate::check::{self, Effect, State};
 use crate::data::record::Effects;
 use crate::explain::{Candidate, Case, Fit, is_status};
-use crate::num::{Exact, Line, Ratio, Sums, Term, Value};
-use crate::settings::Scope;
+use crate::num::{DType, Env, Exact, Line, Ratio, Rounding, Sums, Term, Value, round_pack, unpack};
 use crate::settings::scope::Operations;
+use crate::settings::{Scope, Settings};
 
 /// With fewer sums than this, some adder would fit by chance.
-const LEAST_SUMS: usize = 8;
+pub(super) const LEAST_SUMS: usize = 8;
 /// No adder is sought for a sum that has fewer right bits than this.
 const LEAST_RIGHT_BITS: i32 = 3;
-/// How many sums are tested for that.
+/// A lost carry must leave this many bits below it right, in at least this many sums.
+const CARRY_MARGIN_BITS: i32 = 8;
+const LEAST_LOST_CARRIES: usize = 3;
+/// How many sums are tested for a lost carry, or for too few right bits.
 const SAMPLED_SUMS: usize = 64;
 
 /// The number of each of the model's sums for which the DUT gave a result, and that result.
@@ -45,7 +49,37 @@ pub(in crate::explain) fn candidates(case: &Case) -> Vec<Candidate> {
         );
         return vec![Candidate::new(Fit::Data, "dropped_last_term", evidence)];
     }
+    let wrong: Vec<_> = seen(sums).filter(|seen| !seen.fits(own)).collect();
+    if wrong.len() >= LEAST_LOST_CARRIES && wrong.iter().take(SAMPLED_SUMS).all(lacks_a_carry) {
+        let evidence =
+            "the wrong sums are off by whole multiples of a power of two above their largest term";
+        return vec![Candidate::new(Fit::Shape, "lost_carry", evidence)];
+    }
     other_adder(case, sums, &seen(sums).collect::<Vec<_>>()).into_iter().collect()
+}
+
+/// Whether a result is off by bits that only a carry can set, and is otherwise about right.
+fn lacks_a_carry(&Seen { sums, index, actual }: &Seen) -> bool {
+    let test = || {
+        let (addends, exact) = (sums.addends(index), sums.exact(index)?);
+        let Value::Finite(actual) = unpack(sums.result_type(), actual) else { return None };
+        let terms = (0..addends.count()).map(|index| addends.term(index).value);
+        let carry = terms.filter(|term| !term.value.is_zero()).map(|term| term.exponent).max()? + 1;
+        let error = exact.value().plus(-actual, Rounding::Rne).scaled(-carry);
+        let whole = DType::S64.integer(round_pack(error, DType::S64, &Env::DEFAULT).value);
+        let rest = error.plus(Exact::integer(-whole), Rounding::Rne);
+        Some(whole != 0 && (rest.is_zero() || rest.top() < -CARRY_MARGIN_BITS))
+    };
+    sums.finish.is_none() && test() == Some(true) && !is_whole_by_nature(sums, index)
+}
+
+/// Whether the exact sum has so few bits that any error would look like a lost carry.
+fn is_whole_by_nature(sums: &Sums, index: usize) -> bool {
+    sums.exact(index).is_none_or(|exact| {
+        let significand = exact.value().significand;
+        significand == 0
+            || significand.ilog2() - significand.trailing_zeros() < CARRY_MARGIN_BITS as u32
+    })
 }
 
 fn without_last_term(sums: &Sums) -> Sums {
@@ -66,20 +100,8 @@ fn other_adder(case: &Case, sums: &Sums, seen: &[Seen]) -> Option<Candidate> {
     }
     let fitted = Some(fit(seen, Effort::Quick)).filter(|fitted| fitted.misses == 0)?;
 
-    // A plain setting would lose to one that is already limited to this operation.
-    let scope = match case.settings.limited.is_empty() {
-        true => Scope::default(),
-        false => Scope {
-            operations: Operations::Function(sums.function()),
-            source: case.expected.operation?.types.map(|types| types.0),
-            result: Some(sums.summation.dtype),
-        },
-    };
-    let (isa, mut settings) = (case.settings.isa, case.settings.clone());
-    let changes = fitted.best.changes_from(Design::of(&sums.summation));
-    let words: Vec<_> = changes
-        .map(|it| format!("{}={}", scope.limit(it.name(isa)), fitted.best.value(it)))
-        .collect();
+    let words = assignments(fitted.best, &case.settings, case.expected.operation?.types?.0, sums);
+    let mut settings = case.settings.clone();
     words.iter().try_for_each(|word| settings.assign(word)).ok()?;
     let left = case.compare(&case.rerun(&settings, |_| Ok(())).ok()?).0;
     let (fit, but) = match left.is_empty() {
@@ -92,4 +114,26 @@ fn other_adder(case: &Case, sums: &Sums, seen: &[Seen]) -> Option<Candidate> {
         seen.len()
     );
     Some(Candidate::new(fit, words.join(" "), evidence))
+}
+
+/// The `NAME=VALUE` words that give `design` to `sums`, whose operands are of type `source`.
+pub(super) fn assignments(
+    design: Design,
+    settings: &Settings,
+    source: DType,
+    sums: &Sums,
+) -> Vec<String> {
+    // A plain setting would lose to one that is already limited to this operation.
+    let scope = match settings.limited.is_empty() {
+        true => Scope::default(),
+        false => Scope {
+            operations: Operations::Function(sums.function()),
+            source: Some(source),
+            result: Some(sums.summation.dtype),
+        },
+    };
+    let changes = design.changes_from(Design::of(&sums.summation));
+    changes
+        .map(|it| format!("{}={}", scope.limit(it.name(settings.isa)), design.value(it)))
+        .collect()
 }

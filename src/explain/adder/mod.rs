@@ -6,9 +6,11 @@
 pub(super) mod cause;
 mod design;
 mod probes;
+mod sample;
 mod sieve;
 
 pub use cause::results_of_sums;
 pub use design::{Design, Dimension};
 pub use probes::{LONGEST_PROBE, probes, probes_between};
+pub(super) use sample::Sample;
 pub use sieve::{Effort, Fitted, Seen, fit};

@@ -91,7 +91,10 @@ impl Maker {
         let (least_sum, most_sum) = exponents(self.accumulator.float());
         let sign = self.source.float().map_or(0, |float| float.sign);
         let precision = self.accumulator.float().map_or(0, |float| float.fraction_bits as i32);
-        let top = (2 * most - 3).min(most_sum - 9).max(0);
+        // A subnormal times a huge number is aligned well above its leading bit, unless it is
+        // rounded first.
+        let is_lopsided = turn % 8 == 7;
+        let top = if is_lopsided { 0 } else { (2 * most - 3).min(most_sum - 9).max(0) };
         let depth = self.between(
             0,
             (2 * precision + 18).max(50).min(top - (2 * least).max(least_sum) + precision),
@@ -123,7 +126,11 @@ impl Maker {
             // Two large products that cancel, and leave what the aligner kept of a small term. It
             // is whole if they meet in an earlier step, or earlier in a tree.
             kind => {
-                let [a, b] = self.pair(top);
+                let lowest = self.source.float().map_or(0, |float| float.min_exponent);
+                let [a, b] = match is_lopsided {
+                    true => [lowest - 2, 1 - lowest].map(|it| self.number(self.source, it)),
+                    false => self.pair(top),
+                };
                 pairs[places[2]] = self.pair(top - depth);
                 pairs[places[0]] = [a, b];
                 pairs[if kind == 2 { places[1] } else { next_to_first }] = [a ^ sign, b];

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Design, Dimension};
+use crate::base::random::Random;
 use crate::num::{MAX_TERMS, Sums, Tree, Value, unpack};
 
 /// When no design fits, each common one is scored on this many sums, the best of those on more,
@@ -39,6 +40,10 @@ impl Seen<'_> {
             None => (summation.plainly(&addends), cost * SLOW_PATH),
         };
         (self.sums.finished(self.index, sum.value) == self.actual, cost)
+    }
+
+    fn is_slow(&self, design: Design) -> bool {
+        self.fits_at_cost(design).1 > self.terms() as u64 + OVERHEAD
     }
 
     fn terms(&self) -> usize {
@@ -128,7 +133,7 @@ impl<'a> Sieve<'a> {
     fn new(seen: &[Seen<'a>], effort: Effort) -> Self {
         let start = Design::of(&seen[0].sums.summation);
         // A sum that the design in force gets wrong is likely to tell others apart too.
-        let is_slow = |seen: &Seen| seen.fits_at_cost(start).1 > seen.terms() as u64 + OVERHEAD;
+        let is_slow = |seen: &Seen| seen.is_slow(start);
         let mut seen = seen.to_vec();
         seen.sort_by_cached_key(|seen| (is_slow(seen), seen.fits(start), seen.terms()));
         let floats = seen.iter().filter_map(|seen| seen.sums.summation.dtype.float());
@@ -268,7 +273,7 @@ impl<'a> Sieve<'a> {
         // The sieve has put the oddest sums first, and a device with a bug has its faults there.
         let mut all = self.seen.clone();
         all.sort_by_cached_key(|seen| {
-            (seen.fits(self.start), seen.actual.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+            (seen.fits(self.start), seen.is_slow(self.start), Random(seen.actual).bits())
         });
         let heat = |size: usize| &all[..size.min(all.len())];
 

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Differing, Features, Groups, Hypothesis, Scope, Symptom, WrongFlags, WrongValue};
 use crate::check::{Cause, LaneFinding, Site};
 use crate::data::record::Operation;
+use crate::explain::adder::{Sample, Seen};
 use crate::explain::hypothesis;
 use crate::num::{DType, Rounding};
 use crate::settings::Settings;
@@ -55,6 +56,12 @@ impl CheckedLane {
         let question = self.lane.to_string();
         let shown = &question[..question.floor_char_boundary(100)];
         format!("{place}{shown}{}", if shown.len() < question.len() { "…" } else { "" })
+    }
+
+    /// Its sum and the DUT's result, if it is a `dot` of floats.
+    fn seen(&self) -> Option<Seen<'_>> {
+        let result = self.answer?.result.filter(|bits| bits.unknown == 0)?;
+        Some(Seen { sums: self.expected.sums.as_ref()?, index: 0, actual: result.value })
     }
 
     fn features(&self) -> Features {
@@ -106,6 +113,7 @@ pub struct LaneLog {
     settings: Vec<Settings>,
     witnesses: FxHashMap<CaseKey, Witnesses>,
     kept_bytes: usize,
+    sums: Sample,
 }
 
 impl LaneLog {
@@ -116,6 +124,7 @@ impl LaneLog {
         };
         let (operation, features) = (checked.expected.operation, checked.features());
         self.groups.agree(&operation, features);
+        self.note_sum(checked);
         if self.kept_bytes >= KEEP_NOVEL_BYTES {
             return;
         }
@@ -131,6 +140,13 @@ impl LaneLog {
             *count = NOVEL_LANES.min(*count + 1);
             self.kept_bytes += checked.lane.size();
             witnesses.lanes.push((checked.lane.clone(), answer));
+        }
+    }
+
+    fn note_sum(&mut self, checked: &CheckedLane) {
+        let Expected { operation, sums, .. } = &checked.expected;
+        if let (Some(seen), Some(types), Some(sums)) = (checked.seen(), operation.types, sums) {
+            self.sums.note(types, sums, seen.actual);
         }
     }
 
@@ -171,6 +187,7 @@ impl LaneLog {
         let (operation, features) = (expected.operation, checked.features());
         let lane = Differing { operation, features, symptom, flags, wrong_bits };
         let is_new = self.groups.is_new(&lane);
+        self.note_sum(checked);
         let fits = |hypothesis: usize| {
             unexcused.is_some_and(|it| gives(&self.settings[hypothesis], &checked.lane, &it))
         };
@@ -193,6 +210,10 @@ impl LaneLog {
                 fields(checked.expected.answer())
             )
         };
-        self.groups.findings(settings.isa, &self.hypotheses, holds, show)
+        let mut findings = self.groups.findings(settings.isa, &self.hypotheses, holds, show);
+        for (finding, first) in findings.iter_mut().filter(|(it, _)| it.causes.is_empty()) {
+            finding.causes.extend(first.seen().and_then(|seen| self.sums.cause(settings, seen)));
+        }
+        findings
     }
 }

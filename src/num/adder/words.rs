@@ -1,20 +1,28 @@
 //! One sum in words: its exact value, the error of a result, and its terms.
 
 use super::Sums;
-use crate::num::{Exact, Ratio, Value, show, show_exact};
+use crate::num::{DType, Env, Exact, Ratio, Value, pack, show, show_exact};
 
-/// The significant digits shown of an exact sum, and of a term.
+/// The significant digits shown of an exact sum, and of the magnitude of its terms.
 const SUM_DIGITS: usize = 18;
-const TERM_DIGITS: usize = 9;
+const MAGNITUDE_DIGITS: usize = 9;
 /// The most terms that are listed.
 const MAX_LISTED: usize = 64;
+
+/// Most factors are FP32 values, and so have a short form that reads back to the same bits.
+fn factor(value: Value) -> String {
+    match pack(value, DType::Fp32, &Env::DEFAULT) {
+        packed if packed.flags.is_empty() => show(DType::Fp32, packed.value),
+        _ => show_exact(value, SUM_DIGITS),
+    }
+}
 
 impl Sums {
     /// The exact value of a sum and the magnitude of its terms, if they are all finite.
     pub fn exact_in_words(&self, index: usize) -> Option<[String; 2]> {
         let exact = self.exact(index)?;
         let shown = |value: Exact, digits| show_exact(Value::Finite(value), digits);
-        Some([shown(exact.value(), SUM_DIGITS), shown(exact.magnitude(), TERM_DIGITS)])
+        Some([shown(exact.value(), SUM_DIGITS), shown(exact.magnitude(), MAGNITUDE_DIGITS)])
     }
 
     /// An [error](Self::error) with its unit, and how it stands to the bound.
@@ -37,7 +45,7 @@ impl Sums {
         let count = addends.count();
         let term = |place: usize| {
             let lines = [addends.left].into_iter().chain(addends.right);
-            let factors = lines.map(|line| show_exact(line.terms()[place].value, TERM_DIGITS));
+            let factors = lines.map(|line| factor(line.terms()[place].value));
             factors.collect::<Vec<_>>().join(" × ")
         };
         let mut terms = Vec::new();

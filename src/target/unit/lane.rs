@@ -47,7 +47,7 @@ pub struct Expected {
     pub result: Bits,
     pub flags: Bits,
     /// The sum of a `dot` of floats, for its error bound.
-    sums: Option<Arc<Sums>>,
+    pub sums: Option<Arc<Sums>>,
 }
 
 impl Lane {

@@ -28,6 +28,9 @@ pub struct Args {
     /// Write them in TestFloat's columns, for this function: f32_mul, or as in --ops, mul:E4M3
     #[arg(long, value_name = "FUNCTION", requires = "vectors", conflicts_with = "ops")]
     testfloat: Option<Pattern>,
+    /// With --vectors: write products on which the adders that fit this file disagree
+    #[arg(long, value_name = "FILE", requires = "vectors")]
+    tell_apart: Option<PathBuf>,
     #[command(flatten)]
     limits: Limits,
     /// The largest tile that the DUT has
@@ -50,6 +53,9 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let Args { seed, count, tile_bytes, origin, uniform, ref output, .. } = *args;
+    if let Some(path) = &args.tell_apart {
+        return output.write(crate::fit::probes_for(path, &args.target, seed)?.as_bytes(), out);
+    }
     let settings = args.target.settings()?;
     if args.vectors {
         let count = count.unwrap_or(VectorRequest::DEFAULT_COUNT);

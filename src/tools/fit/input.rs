@@ -76,6 +76,26 @@ pub fn fit_file(path: &Path, target: &Target) -> Result<Fitting> {
     }
 }
 
+/// A vector file of the products that tell apart the adders which fit the file at `path`. Its
+/// answers are those of the best fit.
+pub fn probes_for(path: &Path, target: &Target, seed: u64) -> Result<String> {
+    let Fitting { fit, .. } = fit_file(path, target)?;
+    if fit.rivals.iter().all(|rivals| rivals.designs.is_empty()) {
+        let cause = "no adder fits its products, or it has none; `tilecosim fit` says which";
+        return Err(Error::usage(cause).at(path.display()));
+    }
+    let probes = fit.probes(seed);
+    if probes.is_empty() {
+        return Ok("# No product was found on which the adders that fit disagree.\n".into());
+    }
+    let lines = probes.iter().map(|dot| format!("{dot} {}\n", fit.settings.reply_to_dot(dot)));
+    Ok(vectors::header(&fit.settings)
+        .map(|header| header + "\n")
+        .into_iter()
+        .chain(lines)
+        .collect())
+}
+
 fn fit_vectors(mut reader: vectors::Reader, target: &Target) -> Result<Fitting> {
     let isa = reader.isa()?.or(target.isa).unwrap_or_default();
     let start = start(target, reader.settings(isa)?)?;

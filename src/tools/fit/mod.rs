@@ -10,13 +10,14 @@ mod trial;
 
 use std::collections::BTreeMap;
 
+use tilecosim::Isa;
 use tilecosim::explain::adder::{self, Design, Dimension, Effort, Seen};
 use tilecosim::num::{DType, Dot, Function, Summation};
 use tilecosim::settings::scope::Operations;
 use tilecosim::settings::search::{Finding, Search, Variable};
 use tilecosim::settings::{Scope, Settings};
 
-pub use input::{Fitting, fit_file};
+pub use input::{Fitting, fit_file, probes_for};
 pub use report::Report;
 use trial::Trial;
 
@@ -133,7 +134,11 @@ impl Fit {
         }
         let fitted = adder::fit(&seen, if last { Effort::Nearest } else { Effort::Thorough });
         self.is_cut_short |= fitted.is_cut_short;
-        for dimension in Dimension::ALL {
+        let has_products = trials[0].is_of(Function::Dot);
+        let is_of_products =
+            |it: &Dimension| matches!(it, Dimension::Exponent | Dimension::MultiplyAdd);
+        for dimension in Dimension::ALL.into_iter().filter(|it| has_products || !is_of_products(it))
+        {
             let name = dimension.name(self.settings.isa);
             let finding = Finding {
                 name,
@@ -179,14 +184,17 @@ impl Fit {
             true => self.settings.clone(),
             false => self.settings.limited_to(&trials[0].subject()).into_owned(),
         };
-        let is_sought = |name: &str| {
-            // A `multiply_add` that the adder's search left open must not be taken from it here.
-            let is_adders = Dimension::ALL.iter().any(|it| it.name(in_force.isa) == name)
-                && (name != "multiply_add" || trials.iter().all(|it| it.is_of(Function::Dot)));
-            in_force.is_numeric(name) && !is_adders
-                || in_force.isa == tilecosim::Isa::C220
-                    && *scope == Scope::default()
-                    && name != "status_reserved"
+        // `multiply_add` is the adder's in a product, and is sought here for the other operations.
+        let has_others = trials.iter().any(|trial| !trial.is_of(Function::Dot));
+        let is_adders = |name: &str| {
+            Dimension::ALL.iter().any(|it| it.name(in_force.isa) == name)
+                && !(name == "multiply_add" && has_others)
+        };
+        // c220's questions also depend on settings that cannot be limited, such as those of STATUS.
+        let takes_any = in_force.isa == Isa::C220 && *scope == Scope::default();
+        let is_sought = |name: &str| match takes_any {
+            true => name != "status_reserved",
+            false => in_force.is_numeric(name) && !is_adders(name),
         };
         let named = in_force.list().filter(|(it, _)| !it.values.is_empty() && is_sought(it.name));
         let variables = named.map(|(it, value)| Variable::new(it.name, value, it.values)).collect();
@@ -272,7 +280,7 @@ impl Fit {
 
     /// Products whose results tell apart the adders that fit. They are up to twice as long as those
     /// that were seen, since a step's width shows only in a sum that needs two steps.
-    pub fn probes(&self, seed: u64) -> Vec<Dot> {
+    fn probes(&self, seed: u64) -> Vec<Dot> {
         let of = |rivals: &Rivals| {
             let Rivals { designs, source, summation, longest } = rivals;
             let mut probes = adder::probes_between(designs, *source, summation, *longest, seed);

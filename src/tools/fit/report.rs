@@ -127,7 +127,7 @@ impl Display for Report {
             for Sought { name, value, fits } in self.sought.iter().filter(|it| it.fits.len() > 1) {
                 write!(out, "\nopen     {name}={value}; these fit: {}", ranges(fits))?;
             }
-            write!(out, "\nNothing here bears on the other settings.")?;
+            write!(out, "\nNothing was learnt of the other settings.")?;
         }
         if self.cut_short {
             write!(out, "\nThe sums are so long that some adders were not tried.")?;
