@@ -24,6 +24,8 @@ pub enum PlantedError {
     Signedness,
     /// Exchange the first two operands of each lane.
     SwapOperands,
+    /// Run every lane of a vector body, whatever the predicate says.
+    IgnoredPredicate,
 }
 
 /// The mode, saturation and policy of one operation.

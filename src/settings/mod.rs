@@ -10,6 +10,7 @@ pub mod search;
 mod shapes;
 mod tiles;
 mod tolerances;
+mod vector;
 mod version;
 
 use std::collections::BTreeMap;
@@ -27,6 +28,7 @@ pub use scope::{Scope, Subject};
 pub use shapes::*;
 pub use tiles::*;
 pub use tolerances::{Measure, Tables, Tolerances};
+pub use vector::*;
 pub use version::{fit_version_1, is_in_version_1};
 
 /// Where a setting is kept: the number of its group, and its index there.
@@ -113,6 +115,7 @@ groups! {
     quantize: QuantizeChoices => Lineage::Pto,
     histogram: HistogramChoices => Lineage::Linx,
     system: SystemChoices => Lineage::Pto | Lineage::Linx | Lineage::C220,
+    vector: VectorChoices => Lineage::Linx,
     c220: c220::Choices => Lineage::C220,
     tolerances: Tolerances => Lineage::Pto | Lineage::Linx | Lineage::C220,
     tables: Tables => Lineage::Pto | Lineage::Linx | Lineage::C220,

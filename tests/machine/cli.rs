@@ -70,7 +70,7 @@ fn each_way_to_fail_says_why() {
         ("spin: j spin", "--max-steps 0x100", 1, "--max-steps, at pc 0x10000\n256 steps"),
         ("jr a0, 0", "", 1, "pc 0x10000 leads to 0x0, where there is no code"),
         ("BSTOP", "", 1, "Fault_BundleControl at pc 0x10000: BSTOP: it ends a block"),
-        ("C.BSTART.VPAR", "--isa linx-0.56", 2, "not modelled: vector blocks"),
+        ("ESAVE [a0, a1, a2]", "--isa linx-0.56", 2, "not modelled: saving"),
         (exit, "--set q9=1", 2, "--set `q9=1`: pto-0.58.3 has no register `q9`"),
         (exit, "--dump nowhere:8=out", 2, "the program has no label `nowhere`"),
         (exit, "--dump 0=out", 2, "expected ADDR:LENGTH=FILE"),

@@ -183,10 +183,9 @@ fn an_indirect_block_needs_a_target() {
 }
 
 #[test]
-fn vector_blocks_and_fix_ups_are_not_modelled() {
+fn separate_bodies_saved_contexts_and_fix_ups_are_not_modelled() {
     for source in [
-        "BSTART.VPAR VS16",
-        "C.BSTART.MPAR",
+        "here: C.BSTART.STD\n B.TEXT here",
         "here: b.z here",
         "ESAVE [a0, a1, a2]",
         "here: BSTART.STD FALL, end\n assert zero\n end:",

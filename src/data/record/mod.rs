@@ -3,6 +3,7 @@
 //! An *unknown* bit is a don't-care on the model's side, and an X or Z on the DUT's.
 
 mod given;
+mod lanes;
 mod pes;
 mod report;
 mod setup;
@@ -13,6 +14,7 @@ use crate::data::tile::Tile;
 use crate::data::{Bits, ByteRun, Spans};
 use crate::num::{DType, Function, Op, Rounding, Sums};
 pub use given::{Answer, Declaration, Given, Offer, Origin, Wait};
+pub use lanes::{BodyRun, Inquiry, LaneId, Leeway, PathStep, Seen, Spot, Usage, Writer};
 pub use pes::{OtherPe, PE_COUNT};
 pub use report::{Channel, Field, MAX_OUTPUTS};
 pub use setup::{Chunk, Setup};
@@ -196,6 +198,8 @@ pub struct Effects {
     /// The float sums that the first tile holds. Required when [`Step::detailed`] is set, or when
     /// the user has put a bound on them.
     pub sums: Option<Arc<Sums>>,
+    /// Set for a vector block.
+    pub body: Option<Arc<BodyRun>>,
     /// How many more PEs had these same effects, unseen by the bench.
     pub twins: u8,
     /// Set for an instruction of the bench's own.
@@ -215,6 +219,7 @@ impl Effects {
         self.status_changed = false;
         self.control_read = None;
         self.grid = None;
+        self.body = None;
         self.twins = 0;
         self.origin = None;
         self.regs.clear();
@@ -259,6 +264,8 @@ impl Effects {
 pub struct Step {
     /// Set by the caller when it wants [`Effects::operands`], which passing runs do not pay for.
     pub detailed: bool,
+    /// Set by the caller when it wants to look inside vector blocks.
+    pub inquiry: Option<Arc<Inquiry>>,
     /// Set by the caller for the few steps that need more than their own machine.
     pub given: Option<Box<Given>>,
     /// Set along with an error if the step lacked such a thing. The caller takes it.

@@ -23,6 +23,16 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// The shape of a vector block's result, which has none of its own: one row of elements, said
+    /// to lie by columns so that it differs from a tile that was loaded as one row.
+    pub fn shapeless(dtype: DType, count: u32) -> Self {
+        Self::holding(dtype, Layout::ColumnMajor, 1, count)
+    }
+
+    pub fn is_shapeless(&self) -> bool {
+        self.rows == 1 && self.layout == Layout::ColumnMajor
+    }
+
     /// The bits that one element takes.
     pub fn element_bits(&self) -> u32 {
         if self.predicate { 1 } else { self.dtype.bits() }

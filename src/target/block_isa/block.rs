@@ -6,6 +6,7 @@ use super::op::Op;
 use super::registers::RA;
 use super::template::Frame;
 use super::tile::{Context, Header};
+use super::vector::VectorHeader;
 use super::{FaultKind, Stop};
 use crate::Error;
 use crate::data::Bits;
@@ -29,6 +30,8 @@ pub enum Command {
     /// A header command that the tile unit reads.
     Header,
     Text,
+    /// A `v.` or `l.` form, which runs only as part of a vector block.
+    OfBody,
     Frame(Frame),
     Copy,
     Fill,
@@ -65,7 +68,7 @@ impl Command {
             | "BindBundleTileIO"
             | "BindBundleDependency" => Self::Header,
             "SetBundleText" => Self::Text,
-            _ if form.is_of_body() => Self::Text,
+            _ if form.is_of_body() => Self::OfBody,
             "ExecuteFrameEntry" => Self::Frame(Frame::Entry),
             "ExecuteFrameExit" => Self::Frame(Frame::Exit),
             "ExecuteFrameReturnAddress" => Self::Frame(Frame::ReturnByRa),
@@ -143,8 +146,15 @@ impl State {
             Command::VectorStart if self.barg.next_pc(self.pc) != self.pc => {
                 return self.commit(self.pc, step);
             }
-            Command::VectorStart | Command::Text => {
-                return Err(Error::unmodelled("vector blocks and their bodies").into());
+            Command::VectorStart => {
+                let vector = VectorHeader::start(&decoded)?;
+                let unit = vector.reaches_memory().then_some(isa::Unit::Tlsu);
+                return self.open_tile(Header::of_vector(vector), unit, next, step);
+            }
+            Command::Text => return self.run_body(op, step),
+            Command::OfBody => {
+                let rule = "it belongs in the body of a vector block, which is never stepped";
+                return Err(FaultKind::IllegalInstruction.because(rule));
             }
             Command::Stop if self.barg.is(barg::OPEN) => return self.commit(next, step),
             Command::Stop if self.profile.checks_placement => {
@@ -162,7 +172,10 @@ impl State {
                 let registers = &self.registers;
                 let read = |selector| Ok(registers.bits(selector));
                 self.check_filled(1 << decoded.get(Field::RegSrc))?;
-                self.header.add(self.revision, &decoded, &read)?;
+                match self.header.vector {
+                    None => self.header.add(self.revision, &decoded, &read)?,
+                    Some(_) => self.add_to_vector_header(decoded)?,
+                }
             }
             // A binding that selects no PE does nothing, wherever it stands.
             Command::Header if decoded.field(Field::PEMode) == Some(0) => {}
@@ -235,6 +248,25 @@ impl State {
         self.open_tile(header, op.decoded.form.unit, op.after(self.pc), step)
     }
 
+    /// B.TEXT, the last word of a vector block's header. It runs the body and commits the block.
+    fn run_body(&mut self, op: &Op, step: &mut Step) -> Flow {
+        let is_in_header = self.barg.in_header();
+        let Some(vector) = &mut self.header.vector else {
+            return Err(
+                Error::unmodelled("a separate body for any block but a vector block").into()
+            );
+        };
+        if !is_in_header {
+            return Err(self.misplaced("it belongs in a block's header"));
+        }
+        vector.body = Some(self.pc.wrapping_add(op.immediate << 1));
+        let flow = self.commit(op.after(self.pc), step);
+        if let Some(vector) = &mut self.header.vector {
+            vector.body = None;
+        }
+        flow
+    }
+
     /// Commits any open block and opens a tile block, whose BSTART ends at `next`.
     pub(super) fn open_tile(
         &mut self,
@@ -300,6 +332,12 @@ impl State {
     }
 
     fn commit_tile(&mut self, step: &mut Step) -> Result<(), Stop> {
+        if let Some(vector) = self.header.vector.clone() {
+            self.commit_vector(&vector, step).map_err(|stop| stop.within(vector.name))?;
+            self.raise(step.block.flags.unwrap_or_default(), &mut step.block);
+            self.close_tile(&mut step.block);
+            return Ok(());
+        }
         let (given, effects) = (step.given.as_deref(), &mut step.block);
         let answer = given.and_then(|given| given.answer.as_ref()).map(|(_, answer)| answer);
         if let Some(answer) = answer {
@@ -320,13 +358,17 @@ impl State {
         if let Some(answer) = answer {
             self.take_registers(answer, effects);
         }
+        self.close_tile(effects);
+        Ok(())
+    }
+
+    fn close_tile(&mut self, effects: &mut Effects) {
         effects.status = Some(self.system.status());
         if self.reservation.is_some() {
             for run in effects.on_every_pe().flat_map(|effects| effects.stores.runs()) {
                 self.break_reservation(run.at, run.bytes.len());
             }
         }
-        Ok(())
     }
 
     /// Runs a template instruction, after committing a block that has something to commit.

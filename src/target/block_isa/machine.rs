@@ -12,6 +12,7 @@ use super::queue::Queues;
 use super::registers::{Registers, selected};
 use super::system::{System, TILE_CAPACITY};
 use super::tile::{Header, Unit};
+use super::vector::Bodies;
 use super::{FaultKind, Stop, names};
 use crate::data::Bits;
 use crate::data::memory::Memory;
@@ -56,6 +57,8 @@ pub(super) struct State {
     pub queues: Queues,
     pub tiles: Unit,
     pub memory: Memory,
+    /// Not architectural: the bodies of vector blocks, decoded.
+    pub bodies: Bodies,
 }
 
 impl Core {
@@ -78,6 +81,7 @@ impl Core {
             queues: Queues::default(),
             tiles: Unit::default(),
             memory: Memory::default(),
+            bodies: Bodies::default(),
         };
         let capacity = settings.pto_tiles.tile_capacity;
         if capacity != 0 && capacity != state.system.get(TILE_CAPACITY).value {
@@ -116,7 +120,10 @@ impl State {
     #[cold]
     fn reject(&mut self, illegal: &Illegal, bytes: u8) -> Stop {
         if !self.profile.is_complete && bytes == 8 {
-            return Error::unmodelled("64-bit instructions other than L.BSTOP").into();
+            return Error::unmodelled(
+                "64-bit instructions other than L.BSTOP and those of vector bodies",
+            )
+            .into();
         }
         // A misplaced instruction faults for that, before its reserved field is looked at.
         if let Illegal::Reserved { form, .. } = illegal

@@ -19,6 +19,7 @@ mod system;
 mod template;
 pub mod tile;
 mod trap;
+pub mod vector;
 
 pub use backdoor::{is_timer, trap_vector};
 pub use fault::{Fault, FaultKind, Stop};

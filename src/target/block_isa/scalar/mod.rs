@@ -224,7 +224,9 @@ impl State {
                 return check_target(left.wrapping_add(right));
             }
             Scalar::BranchOnPredicate => {
-                return Err(Error::unmodelled("the predicate register of vector blocks").into());
+                return Err(
+                    Error::unmodelled("a branch on the predicate outside a vector body").into()
+                );
             }
             Scalar::BlockRegister => {
                 let value = match op.immediate {

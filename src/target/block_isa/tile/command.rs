@@ -94,7 +94,9 @@ fn binding(word: &Decoded, profile: &Profile) -> Result<Binding, Stop> {
     };
     let destination = match word.field(Field::DstTile) {
         None | Some(NO_DESTINATION) => None,
-        Some(STACK) => return Err(Error::unmodelled("the stack of a vector block, ->S").into()),
+        Some(STACK) => {
+            return Err(Error::unmodelled("a stack, ->s, for any block but a vector block").into());
+        }
         Some(_) => Some(Destination {
             hand: pick(Hand::ALL, word, Field::DstTile)?,
             capacity: capacity(word, profile),

@@ -279,17 +279,26 @@ impl Unit {
 
     /// Faults unless the new tiles fit beside those that outlive the block.
     fn check_room(&self, header: &Header, block: &Block, outcome: &Outcome) -> Result<(), Stop> {
-        let (setting, limit) = (block.profile.capacity)(block.settings);
         let pes = if block.profile.has_pe_masks { block.pes } else { 1 };
+        let new = block.shared.iter().filter(|it| it.current.is_none() && outcome.shared.is_some());
+        let shared_bytes = new.filter_map(|it| Some(charge(it.capacity?, pes))).sum();
+        self.check_capacity(header, (block.profile.capacity)(block.settings), pes, shared_bytes)
+    }
+
+    /// The same, for the local results on each of `pes` and `shared_bytes` of new shared tiles.
+    pub(super) fn check_capacity(
+        &self,
+        header: &Header,
+        (setting, limit): (&str, u64),
+        pes: u8,
+        shared_bytes: u64,
+    ) -> Result<(), Stop> {
         let mut pushes = [0; 4];
-        let mut wanted = 0;
-        for destination in block.destinations.iter().filter(|it| it.hand != Hand::Acc) {
+        let mut wanted = shared_bytes;
+        let destinations = header.bindings.iter().filter_map(|binding| binding.destination);
+        for destination in destinations.filter(|it| it.hand != Hand::Acc) {
             pushes[destination.hand as usize] += 1;
             wanted += charge(destination.capacity, pes);
-        }
-        if outcome.shared.is_some() {
-            let new = block.shared.iter().filter(|operand| operand.current.is_none());
-            wanted += new.filter_map(|it| Some(charge(it.capacity?, pes))).sum::<u64>();
         }
         if limit == 0 || wanted == 0 {
             return Ok(());
@@ -336,8 +345,19 @@ fn is_free_form(entry: &Entry) -> bool {
 }
 
 /// The hand of each local destination.
-fn hands(header: &Header) -> impl Iterator<Item = Hand> + Clone {
+pub(super) fn hands(header: &Header) -> impl Iterator<Item = Hand> + Clone {
     header.bindings.iter().filter_map(|binding| Some(binding.destination?.hand))
+}
+
+/// The name of each local destination once the block is over, such as `t#2`.
+pub(super) fn destination_names(header: &Header) -> impl Iterator<Item = &'static str> {
+    hands(header).enumerate().map(|(index, hand)| {
+        let later = hands(header).skip(index + 1).filter(|&other| other == hand).count();
+        match hand {
+            Hand::Acc => hand.name(),
+            _ => local_name((hand as usize * DEPTH + later) as u8),
+        }
+    })
 }
 
 fn shared_destination(header: &Header) -> Option<u8> {
@@ -345,7 +365,7 @@ fn shared_destination(header: &Header) -> Option<u8> {
 }
 
 /// The sources that lack `.reuse`.
-fn released(header: &Header) -> impl Iterator<Item = u8> {
+pub(super) fn released(header: &Header) -> impl Iterator<Item = u8> {
     header.sources().filter(|field| field.release).map(|field| field.selector)
 }
 
@@ -381,12 +401,7 @@ fn take_answer(name: &'static str, context: &mut Context, runs: &mut [Run]) -> R
 /// Describes one run of a block that has been published.
 fn describe(header: &Header, context: &Context, run: Run, effects: &mut Effects) {
     let Run { role, outcome, .. } = run;
-    for (index, (hand, tile)) in hands(header).zip(outcome.tiles).enumerate() {
-        let later = hands(header).skip(index + 1).filter(|&other| other == hand).count();
-        let name = match hand {
-            Hand::Acc => hand.name(),
-            _ => local_name((hand as usize * DEPTH + later) as u8),
-        };
+    for (name, tile) in destination_names(header).zip(outcome.tiles) {
         effects.tiles.push(TileWrite::Whole { name: role.name(name, context), tile });
     }
     if let Some((id, shared)) = shared_destination(header).zip(outcome.shared) {
@@ -411,9 +426,7 @@ fn describe(header: &Header, context: &Context, run: Run, effects: &mut Effects)
 /// Checks the operands that `entry` states, and what holds for every block.
 fn check_operands(entry: &Entry, header: &Header, block: &Block) -> Result<(), Stop> {
     let control = |rule: std::fmt::Arguments| Err(FaultKind::BundleControl.because(rule));
-    if header.bindings.last().is_some_and(|binding| !binding.last) {
-        return control(format_args!("its final B.IOT is not marked last"));
-    }
+    header.check_last()?;
     if is_free_form(entry) {
         let what = "a shared operand of an own operation that is like no standard one";
         return if block.shared.is_empty() { Ok(()) } else { Err(Error::unmodelled(what).into()) };

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::data::Bits;
 use crate::isa::Revision;
 use crate::num::DType;
+use crate::target::block_isa::vector::VectorHeader;
 use crate::target::block_isa::{FaultKind, Stop};
 
 const MAX_SHARED: usize = 4;
@@ -86,6 +87,8 @@ pub struct Header {
     pub(super) pes: Option<u8>,
     /// The PEs of the B.IOS, which a B.IOT that follows them may contradict until the block commits.
     shared_pes: Option<u8>,
+    /// Set in place of an operation for a vector block.
+    pub vector: Option<Box<VectorHeader>>,
 }
 
 fn misplaced(rule: impl std::fmt::Display) -> Stop {
@@ -123,9 +126,22 @@ impl Header {
         Ok(Self { entry: Some(entry), dtype, ..Self::default() })
     }
 
-    /// Whether the block has a tile operation.
+    pub fn of_vector(vector: VectorHeader) -> Self {
+        Self { vector: Some(vector.into()), ..Self::default() }
+    }
+
+    /// Whether the block has a tile operation or a vector body, whose results belong to its BSTART.
     pub fn is_tile(&self) -> bool {
-        self.entry.is_some()
+        self.entry.is_some() || self.vector.is_some()
+    }
+
+    pub(super) fn check_last(&self) -> Result<(), Stop> {
+        match self.bindings.last() {
+            Some(Binding { last: false, .. }) => {
+                Err(misplaced("its final B.IOT is not marked last"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The local sources, in order.

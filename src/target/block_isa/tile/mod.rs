@@ -25,6 +25,7 @@ pub mod rearrange;
 pub mod reduce;
 pub mod special;
 mod unit;
+mod vector;
 mod view;
 
 use std::fmt::Display;

@@ -51,9 +51,12 @@ fn offsets<'a>(block: &'a Block, index: usize, region: Region) -> Result<View<'a
     let integers = !shape.predicate && [SIGNED, UNSIGNED].concat().contains(&shape.dtype);
     if !block.profile.tiles_keep_their_shape {
         let Region { valid_rows, valid_cols, .. } = region;
-        let remembered = block.settings.linx_tiles.gather_offsets == GatherOffsets::Producer
-            && integers
-            && shape.layout == Layout::RowMajor;
+        let has_type =
+            block.settings.linx_tiles.gather_offsets == GatherOffsets::Producer && integers;
+        if has_type && shape.is_shapeless() {
+            return block.read(index, shape.dtype, region);
+        }
+        let remembered = has_type && shape.layout == Layout::RowMajor;
         return match (remembered, valid_rows <= shape.rows && valid_cols <= shape.cols) {
             (true, true) => Ok(View { shape: Shape { valid_rows, valid_cols, ..shape }, ..view }),
             (true, false) => block.read(index, shape.dtype, Region { cols: valid_cols, ..region }),
