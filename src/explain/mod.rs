@@ -20,7 +20,7 @@ use crate::data::record::Effects;
 pub use capsule::{Capsule, Case};
 pub use directed::directed_program;
 pub use findings::{CheckedLane, LaneLog, Origin};
-pub use page::page;
+pub use page::{page, page_of_tensor};
 
 /// How well a cause accounts for the DUT's data, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,6 +5,7 @@ mod diff;
 mod fit;
 mod report;
 mod stimulus;
+mod tensor;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -14,6 +14,7 @@ mod options;
 mod own;
 mod rows;
 mod socket;
+mod tensors;
 
 use std::path::PathBuf;
 

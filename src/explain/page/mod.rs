@@ -89,13 +89,23 @@ fn listing(lines: &[Line]) -> String {
 
 /// The page. Without a `case` it has no heat map.
 pub fn page(mismatch: &Mismatch, case: Option<&Case>) -> String {
+    page_with(mismatch, &case.map(heat_maps).unwrap_or_default())
+}
+
+/// The page for two tensors. Without an `image` it has no heat map.
+pub fn page_of_tensor(mismatch: &Mismatch, image: Option<&Image>) -> String {
+    let map = |image| HeatMap::new("Tensor".into(), image, &Effects::default());
+    page_with(mismatch, image.map(map).as_slice())
+}
+
+fn page_with(mismatch: &Mismatch, maps: &[HeatMap]) -> String {
     let findings = mismatch.differences.iter().map(|finding| {
         let elements = finding.elements.iter().filter(|element| element.at.is_some());
         let elements: String = elements.take(8).map(|element| tagged("li", element)).collect();
         format!("{}<ul>{elements}</ul>\n", tagged("p", &finding.message))
     });
     let causes = mismatch.diagnosis().iter().map(|line| tagged("p", line)).collect();
-    let maps = serde_json::to_string(&case.map(heat_maps).unwrap_or_default());
+    let maps = serde_json::to_string(maps);
     let test = if mismatch.test.is_empty() { "" } else { ", test " };
     let title = format!("Mismatch ({}), {}{test}{}", mismatch.kind, mismatch.isa, mismatch.test);
     format!(

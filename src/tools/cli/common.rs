@@ -39,6 +39,10 @@ pub struct Target {
 }
 
 impl Target {
+    pub fn is_given(&self) -> bool {
+        self.isa.is_some() || !self.setting.is_empty() || self.settings.is_some()
+    }
+
     /// The chosen target's defaults, changed as the options say.
     pub fn settings(&self) -> tilecosim::Result<Settings> {
         self.change(Settings::new(self.isa.unwrap_or_default()))

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::cli::common::{Exit, Outcome, Target, Trouble, print};
+use crate::cli::tensors;
 use crate::diff::{self, Diff};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tilecosim::base::file;
@@ -15,9 +16,10 @@ use tilecosim::{Error, Isa, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The reference's trace: ours or LinxCore's; plain, gzip or zstd; or - for standard input
+    /// The reference's trace: ours or LinxCore's; plain, gzip or zstd; or - for standard input. Or a
+    /// .npy file
     expected: PathBuf,
-    /// The trace to judge
+    /// The trace or tensor to judge
     actual: PathBuf,
     #[command(flatten)]
     options: diff::Options,
@@ -35,6 +37,8 @@ pub struct Args {
     /// Print each difference, then the result, as one JSON object a line
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    tensors: tensors::Args,
 }
 
 /// A bar of the bytes read, or a count of them for a pipe. It shows on a terminal only.
@@ -135,9 +139,8 @@ impl Args {
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let mut summary = Summary::new(&cosim::Options::new(Settings::default()));
     let mut folder = args.out.as_deref().map(|path| Folder::create(path, &summary)).transpose()?;
-    let outcome = args.compare(folder.as_mut(), &mut summary, out);
+    let outcome = args.judge(folder.as_mut(), &mut summary, out);
     // The verdict is written last, so that exit code 2 never leaves a pass.
-    let outcome = outcome.and_then(|outcome| print(out, &outcome, args.json));
     let outcome = outcome.and_then(|()| Ok(out.flush()?));
     if let Err(trouble) = &outcome {
         summary.verdict = Verdict::Fail;

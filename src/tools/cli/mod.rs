@@ -16,6 +16,7 @@ mod replay;
 mod report;
 mod run;
 mod settings;
+mod tensors;
 mod vectors;
 
 use std::io::{BufWriter, ErrorKind, Write};
@@ -30,7 +31,7 @@ use common::{Outcome, Trouble};
 #[derive(Parser)]
 #[command(name = "tilecosim", version)]
 enum Command {
-    /// Compare two traces
+    /// Compare two traces, or two tensors
     Diff(diff::Args),
     /// Compare a DUT's trace with the model
     Check(check::Args),
