@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
-use tilecosim::base::setting::position;
 use tilecosim::check::Kind;
-use tilecosim::{Channel, Field, Result, Status};
+use tilecosim::unit::Lane;
+use tilecosim::{Field, Result, Status};
 
+use crate::arguments::{Seen, TileRequest, answer, channel, field, tile_operation};
 use crate::errors::{InternalError, UsageError, catching, guard};
 
 /// The failures that a call found: each as a line of JSON, and in words.
@@ -55,16 +56,18 @@ impl Cosim {
             Ok(found.iter().map(|mismatch| (line(mismatch), mismatch.to_string())).collect())
         })
     }
-}
 
-fn field(name: &str) -> Result<Field> {
-    let fields = [Field::NextPc, Field::Flags, Field::Status, Field::Trap, Field::TrapArgument];
-    Ok(fields[position(&["next_pc", "flags", "status", "trap", "trap_argument"], name)?])
-}
-
-fn channel(name: &str, index: u32) -> Result<Channel> {
-    let channels = [Channel::Tile(index), Channel::Store, Channel::Load];
-    Ok(channels[position(&["tile", "store", "load"], name)?])
+    /// The same, with an argument that fails the run if it could not be read.
+    fn report_with<T>(
+        &self,
+        argument: Result<T>,
+        body: impl FnOnce(&mut tilecosim::Cosim, T) -> Result<Status>,
+    ) -> PyResult<Found> {
+        self.report(|cosim| {
+            let argument = argument.map_err(|error| cosim.refuse(error))?;
+            body(cosim, argument)
+        })
+    }
 }
 
 fn read(length: usize, fill: impl FnOnce(&mut [u8]) -> Result<Vec<u8>>) -> Result<Masked> {
@@ -134,10 +137,7 @@ impl Cosim {
     }
 
     fn compare(&self, tag: u64, name: &str, value: u64, unknown: u64) -> PyResult<Found> {
-        self.report(|cosim| {
-            let field = field(name).map_err(|error| cosim.refuse(error))?;
-            cosim.compare(tag, field, value, unknown)
-        })
+        self.report_with(field(name), |cosim, field| cosim.compare(tag, field, value, unknown))
     }
 
     fn compare_data(
@@ -148,8 +148,7 @@ impl Cosim {
         bytes: &[u8],
         unknown: &[u8],
     ) -> PyResult<Found> {
-        self.report(|cosim| {
-            let channel = channel(&on.0, on.1).map_err(|error| cosim.refuse(error))?;
+        self.report_with(channel(&on.0, on.1), |cosim, channel| {
             cosim.compare_data(tag, channel, address, bytes, unknown)
         })
     }
@@ -221,5 +220,105 @@ impl Cosim {
 
     fn inject_trap(&self, cause: u64, argument: u64) -> PyResult<Found> {
         self.report(|cosim| cosim.inject_trap(cause, argument))
+    }
+
+    fn select_pe(&self, pe: u32) -> PyResult<Found> {
+        self.report(|cosim| cosim.select_pe(pe))
+    }
+
+    fn outside_write(&self, address: u64, bytes: &[u8], unknown: &[u8]) -> PyResult<Found> {
+        self.report(|cosim| cosim.outside_write(address, bytes, unknown))
+    }
+
+    fn issue(&self, tag: u64) -> PyResult<Found> {
+        self.report(|cosim| cosim.issue(tag))
+    }
+
+    fn replay(&self, tag: u64) -> PyResult<Found> {
+        self.report(|cosim| cosim.replay(tag))
+    }
+
+    fn declare_word(&self, bits: u64, mask: u64, name: &str, length: u32) -> PyResult<()> {
+        self.call(|cosim| cosim.declare_word(bits, mask, name, length))
+    }
+
+    fn declare_tile_operation(
+        &self,
+        unit: &str,
+        code: u32,
+        name: &str,
+        like: &str,
+    ) -> PyResult<()> {
+        self.call(|cosim| cosim.declare_tile_operation(unit, code, name, like))
+    }
+
+    fn unanswered(&self, tag: u64) -> PyResult<Option<(u64, &'static str, u64)>> {
+        self.call(|cosim| Ok(cosim.unanswered(tag)))
+    }
+
+    fn expect_reg(&self, tag: u64, number: u32, value: u64, unknown: u64) -> PyResult<Found> {
+        self.report(|cosim| cosim.expect_value(tag, Field::Reg(number), value, unknown))
+    }
+
+    fn expect(&self, tag: u64, name: &str, value: u64, unknown: u64) -> PyResult<Found> {
+        self.report_with(field(name), |cosim, field| cosim.expect_value(tag, field, value, unknown))
+    }
+
+    fn expect_data(
+        &self,
+        tag: u64,
+        on: (String, u32),
+        address: u64,
+        bytes: &[u8],
+        unknown: &[u8],
+    ) -> PyResult<Found> {
+        self.report_with(channel(&on.0, on.1), |cosim, channel| {
+            cosim.expect_data(tag, channel, address, bytes, unknown)
+        })
+    }
+
+    fn adopt(&self, tag: u64) -> PyResult<Found> {
+        self.report(|cosim| cosim.adopt(tag))
+    }
+
+    fn check_lane(&self, question: &str, result: Seen, flags: Seen, cycle: u64) -> PyResult<Found> {
+        self.report(|cosim| {
+            cosim.check_lane(&Lane::question(question), answer(result, flags), cycle)
+        })
+    }
+
+    fn issue_lane(&self, tag: u64, question: &str, cycle: u64) -> PyResult<Found> {
+        self.report(|cosim| cosim.issue_lane(tag, &Lane::question(question), cycle))
+    }
+
+    fn answer_lane(&self, tag: u64, lane: u32, result: Seen, flags: Seen) -> PyResult<Found> {
+        self.report(|cosim| cosim.answer_lane(tag, lane, answer(result, flags)))
+    }
+
+    fn issue_tile(&self, tag: u64, request: TileRequest, cycle: u64) -> PyResult<Found> {
+        self.report_with(tile_operation(request), |cosim, operation| {
+            cosim.issue_tile(tag, &operation, cycle)
+        })
+    }
+
+    fn operand(
+        &self,
+        tag: u64,
+        index: u32,
+        dtype: &str,
+        shape: [u32; 2],
+        bytes: &[u8],
+    ) -> PyResult<Found> {
+        self.report_with(dtype.parse(), |cosim, dtype| {
+            cosim.operand(tag, index, dtype, shape, bytes)
+        })
+    }
+
+    fn start_vectors(&self, request: &str) -> PyResult<()> {
+        self.call(|cosim| cosim.start_vectors(request))
+    }
+
+    fn next_vector(&self) -> PyResult<Option<String>> {
+        self.call(|cosim| Ok(cosim.next_vector()?.map(|(lane, _)| lane.to_string())))
     }
 }

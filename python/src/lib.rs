@@ -1,6 +1,7 @@
 //! `tilecosim._native`: the library's calls with Python's types. The package's Python files give
 //! them their public shape.
 
+mod arguments;
 mod arrays;
 mod cosim;
 mod errors;

@@ -8,6 +8,7 @@ from ._native import Error, FileError, InternalError, LimitError, UnmodelledErro
 from ._signals import Data, Value
 from ._stateless import disassemble, evaluate
 from ._types import Flags
+from ._units import question
 
 __all__ = [
     "Cosim",
@@ -29,4 +30,5 @@ __all__ = [
     "disassemble",
     "evaluate",
     "matmul",
+    "question",
 ]
