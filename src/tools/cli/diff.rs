@@ -134,6 +134,29 @@ impl Args {
             pe += 1;
         }
     }
+
+    /// Compares the two traces or tensors, prints the result, and keeps `summary` up to date.
+    fn judge(
+        &self,
+        folder: Option<&mut Folder>,
+        summary: &mut Summary,
+        out: &mut dyn Write,
+    ) -> Result<(), Trouble> {
+        let paths = [&*self.expected, &*self.actual];
+        if !self.tensors.apply_to(paths)? {
+            let outcome = self.compare(folder, summary, out)?;
+            return print(out, &outcome, self.json);
+        }
+        let has_filters = self.options.has_filters() || self.pe.is_some();
+        if has_filters || self.waivers.is_some() || self.target.is_given() {
+            return Err(Trouble::Input(Error::usage(
+                "filters, waivers and settings are for traces; tensors take --ulps, --relative and --absolute",
+            )));
+        }
+        let outcome = self.tensors.compare(paths, folder, self.json, out)?;
+        *summary = outcome.summary.clone();
+        print(out, &outcome, self.json)
+    }
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Exit {

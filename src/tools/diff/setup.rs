@@ -53,6 +53,13 @@ fn keys_of(effect: Effect) -> KeySet {
 }
 
 impl Options {
+    /// Whether anything but the limit on differences is given.
+    pub fn has_filters(&self) -> bool {
+        let has_range = self.start_pc.or(self.stop_pc).or(self.max_rows).is_some();
+        let is_lenient = self.drop_duplicate_headers || self.accept_max_commits_end;
+        has_range || is_lenient || !self.ignore.is_empty()
+    }
+
     /// Where one of our traces takes part, a key stands for its whole kind of effect.
     fn ignored(&self, keys: &mut Keys, has_own: bool) -> Result<(KeySet, Observed)> {
         let (mut ignored, mut effects) = (0, Vec::new());

@@ -106,7 +106,7 @@ impl Source {
             Self::Raw(bytes) => bytes,
             Self::Array(array) => {
                 let own = shape_of(&array, dtype);
-                let has_count = own.iter().product::<u64>() == count.into();
+                let has_count = own.iter().product::<u64>() == u64::from(count);
                 if !(squeezed(&own).eq(squeezed(shape)) || may_reshape && has_count) {
                     return Err(Error::usage(format_args!("its shape is {own:?}, not {shape:?}")));
                 }
