@@ -2,8 +2,8 @@
 
 use super::image::{MAX_PLAIN_BYTES, Omitted};
 use super::overlay::{Stretches, agrees};
-use super::{Allowance, BoundUse, Bounds, Counts, Effect, Image, Observed, State};
-use crate::data::record::{Channel, Effects, Reg, RegWrite, TileWrite};
+use super::{Adjusted, Allowance, BoundUse, Bounds, Counts, Effect, Image, Observed, State};
+use crate::data::record::{Channel, Effects, Reg, RegWrite, Spot, TileWrite, Writer};
 use crate::data::{Bits, ByteRun, Spans};
 
 /// What the DUT must report, and how exactly.
@@ -69,6 +69,17 @@ impl Difference {
         (expected.value ^ actual.value | actual.unknown) & !expected.unknown
     }
 
+    /// The body instruction of a vector block that wrote the register, or the data at `at`.
+    pub fn writer(&self, expected: &Effects, at: u64) -> Option<Writer> {
+        let spot = match (self.effect, &self.detail) {
+            (_, &Detail::Reg { reg, .. }) => Spot::Reg(reg),
+            (Effect::Tile, &Detail::Data { output, .. }) => Spot::Tile(output, at),
+            (Effect::Store, _) => Spot::Memory(at),
+            _ => return None,
+        };
+        expected.body.as_ref()?.writers.get(&spot).copied()
+    }
+
     /// How much differs, in the units of a [`Tally`](super::Tally).
     pub fn size(&self) -> u64 {
         match &self.detail {
@@ -100,6 +111,9 @@ pub fn compare(
     rules: &Rules,
     counts: &mut Counts,
 ) -> Comparison {
+    if rules.bounds.gives_leeway(expected) {
+        return compare_with_leeway(expected, actual, rules, counts);
+    }
     let trimmed;
     let expected = match rules.observed.partial() {
         partial if partial == const { Observed::of(&[]) } => expected,
@@ -126,6 +140,22 @@ pub fn compare(
         comparer.found.bounds = allowance.uses();
     }
     comparer.found
+}
+
+#[cold]
+fn compare_with_leeway(
+    expected: &Effects,
+    actual: &Effects,
+    rules: &Rules,
+    counts: &mut Counts,
+) -> Comparison {
+    let Adjusted { effects, in_tiles, in_stores, in_regs } = Adjusted::of(expected, actual);
+    counts[Effect::Tile].tolerated += in_tiles;
+    counts[Effect::Store].tolerated += in_stores;
+    counts[Effect::Reg].tolerated += in_regs;
+    let exact = Rules { bounds: Bounds::NONE, ..*rules };
+    let tolerated = in_tiles + in_stores + in_regs > 0;
+    Comparison { tolerated, ..compare(&effects, actual, &exact, counts) }
 }
 
 /// `whole`, less the registers, loads or stores that `reported` does not have, of those `kinds`.

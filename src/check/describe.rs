@@ -1,6 +1,9 @@
 //! Puts a [`Difference`] into words and numbers.
 
-use super::{Cell, Detail, Difference, Effect, Element, Finding, Image, Problem, Shown, State};
+use super::{
+    Cell, Detail, Difference, Effect, Element, ElementWriter, Finding, Image, Line, Problem, Shown,
+    State,
+};
 use crate::Isa;
 use crate::base::text::Hex;
 use crate::data::Bits;
@@ -12,10 +15,25 @@ const ELEMENTS: usize = 16;
 
 /// Describes a difference from the `expected` effects, which give it types, names and operands.
 pub fn describe(isa: Isa, expected: &Effects, difference: &Difference) -> Finding {
-    let kind = difference.effect;
-    if let Detail::Data { output, image } = &difference.detail {
-        return describe_data(kind, *output, image, expected);
+    let mut finding = match &difference.detail {
+        Detail::Data { output, image } => {
+            describe_data(difference.effect, *output, image, expected)
+        }
+        _ => describe_value(isa, expected, difference),
+    };
+    for element in &mut finding.elements {
+        let writer = difference.writer(expected, element.at.unwrap_or_default().0);
+        element.writer = writer.map(|writer| ElementWriter {
+            group: writer.group,
+            lane: writer.lane,
+            instruction: Line::new(isa, writer.pc, &writer.instruction()),
+        });
     }
+    finding
+}
+
+fn describe_value(isa: Isa, expected: &Effects, difference: &Difference) -> Finding {
+    let kind = difference.effect;
     let (wanted, given) = difference.values().unwrap_or_default();
     let types = expected.operation.and_then(|operation| operation.types);
     let dtype = types.map(|types| types.1).filter(|dtype| kind == Effect::Reg && dtype.is_float());
@@ -162,6 +180,7 @@ impl Element {
             actual,
             ulps,
             operands: Vec::new(),
+            writer: None,
         }
     }
 }
@@ -177,7 +196,7 @@ impl Cell {
 }
 
 impl Shown {
-    fn new(bits: Bits, dtype: Option<DType>, width: u32) -> Self {
+    pub(crate) fn new(bits: Bits, dtype: Option<DType>, width: u32) -> Self {
         let digits = width.div_ceil(4) as usize;
         let value = |dtype: DType| num::show(dtype, bits.value & u64::MAX >> (64 - dtype.bits()));
         Self {
@@ -191,19 +210,21 @@ impl Shown {
 
 /// The scalar operands, and the elements of the tile operands that feed `position`.
 fn operands(expected: &Effects, position: Option<(u32, u32)>) -> Vec<Shown> {
-    let shown = expected.operands.iter().filter_map(|operand| {
-        let (name, shown) = match operand {
-            Operand::Scalar { name, dtype, bits } => {
-                (name, Shown::new((*bits).into(), Some(*dtype), dtype.bits()))
-            }
-            Operand::Tile { name, tile, lanewise } => {
-                let (shape, (row, col)) = (&tile.shape, position?);
-                let (bits, width) =
-                    (tile.get(row, col).filter(|_| *lanewise)?, shape.element_bits());
-                (name, Shown::new(bits, (!shape.predicate).then_some(shape.dtype), width))
-            }
-        };
-        Some(Shown { name: Some(name.clone()), ..shown })
-    });
+    // No operand of a vector block belongs to one element. A lane's path shows what it read.
+    let shown =
+        expected.operands.iter().filter(|_| expected.body.is_none()).filter_map(|operand| {
+            let (name, shown) = match operand {
+                Operand::Scalar { name, dtype, bits } => {
+                    (name, Shown::new((*bits).into(), Some(*dtype), dtype.bits()))
+                }
+                Operand::Tile { name, tile, lanewise } => {
+                    let (shape, (row, col)) = (&tile.shape, position?);
+                    let (bits, width) =
+                        (tile.get(row, col).filter(|_| *lanewise)?, shape.element_bits());
+                    (name, Shown::new(bits, (!shape.predicate).then_some(shape.dtype), width))
+                }
+            };
+            Some(Shown { name: Some(name.clone()), ..shown })
+        });
     shown.collect()
 }

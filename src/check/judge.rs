@@ -104,6 +104,7 @@ impl Judge {
     pub fn may_go_on_after(&self, pc: u64, expected: &Effects) -> bool {
         self.max_errors > 1
             || self.rules.bounds.allowance(expected).is_some()
+            || self.rules.bounds.gives_leeway(expected)
             || self.waivers.may_cover(pc, expected.operation)
     }
 

@@ -163,6 +163,20 @@ pub struct Element {
     pub ulps: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub operands: Vec<Shown>,
+    /// Given for a result of a vector block.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub writer: Option<ElementWriter>,
+}
+
+/// The instruction of a vector body that last wrote an element in the model.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ElementWriter {
+    pub group: u64,
+    /// None for a reduction, which all lanes make together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lane: Option<u8>,
+    #[serde(flatten)]
+    pub instruction: Line,
 }
 
 /// Bits, and the value that they stand for.
@@ -280,7 +294,9 @@ impl Display for Mismatch {
             if finding.message != self.message {
                 write!(out, "\n  {}", finding.message)?;
             }
-            let placed = |element: &&Element| element.at.is_some() || !element.operands.is_empty();
+            let placed = |element: &&Element| {
+                element.at.is_some() || !element.operands.is_empty() || element.writer.is_some()
+            };
             for element in finding.elements.iter().filter(placed).take(4) {
                 write!(out, "\n  {element}")?;
             }
@@ -341,6 +357,15 @@ impl Display for Element {
         for (index, operand) in self.operands.iter().enumerate() {
             write!(out, "{} {operand}", if index == 0 { "; from" } else { "," })?;
         }
-        Ok(())
+        self.writer.iter().try_for_each(|writer| write!(out, "; written by {writer}"))
+    }
+}
+
+impl Display for ElementWriter {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (Self { group, lane, .. }, Line { pc, text, .. }) = (self, &self.instruction);
+        write!(out, "group {group}")?;
+        lane.iter().try_for_each(|lane| write!(out, ", lane {lane}"))?;
+        write!(out, ", {pc} `{text}`")
     }
 }

@@ -8,6 +8,7 @@ mod image;
 mod judge;
 mod lane_finding;
 mod ledger;
+mod leeway;
 mod mismatch;
 mod overlay;
 mod tolerance;
@@ -24,8 +25,10 @@ pub use image::{Cell, Image, State};
 pub use judge::Judge;
 pub use lane_finding::LaneFinding;
 pub use ledger::{Entry, EntryId, Ledger};
+pub use leeway::Adjusted;
 pub use mismatch::{
-    Cause, Element, Finding, Kind, Line, Mismatch, OperationInfo, Problem, Shown, Site,
+    Cause, Element, ElementWriter, Finding, Kind, Line, Mismatch, OperationInfo, Problem, Shown,
+    Site,
 };
 pub use overlay::{Byte, overlay, wrong_bytes};
 pub use tolerance::{Allowance, BoundUse, Bounds};

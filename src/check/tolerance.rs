@@ -63,6 +63,12 @@ impl Bounds {
             || expected.sums.as_ref().is_some_and(|sums| sums.bound > Ratio::ZERO)
     }
 
+    /// Whether `expected` is a vector block, some of whose elements may differ and still pass.
+    #[inline]
+    pub fn gives_leeway(&self, expected: &Effects) -> bool {
+        self.0.is_some() && expected.body.as_ref().is_some_and(|body| !body.leeways.is_empty())
+    }
+
     /// What the results of `expected` are allowed, if anything.
     #[inline]
     pub fn allowance<'a>(&self, expected: &'a Effects) -> Option<Box<Allowance<'a>>> {

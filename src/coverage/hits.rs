@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::lane::{CornerSet, Lane};
 use super::{Case, Corner};
-use crate::data::record::{Effects, Operand, TileWrite};
+use crate::data::record::{Effects, Operand, TileWrite, Usage};
 use crate::data::tile::{Shape, Tile};
 use crate::settings::Settings;
 use crate::target::{LaneFunction, OperandUse};
@@ -122,6 +122,9 @@ impl Coverage {
     /// Counts one instruction or tile block, stepped with its operands. A trap counts nothing.
     pub fn sample(&mut self, effects: &Effects, settings: &Settings) {
         let Some(operation) = effects.operation.filter(|_| effects.trap.is_none()) else { return };
+        for usage in effects.body.iter().flat_map(|body| &body.usage) {
+            self.sample_body(usage, settings);
+        }
         let case = Case::from(operation);
         let lane = Lane::of(&case, settings);
         let hits = self.0.entry(case).or_default();
@@ -139,6 +142,24 @@ impl Coverage {
         hits.elements += first.or(result(effects)).map_or(1, count);
         if lane.function != LaneFunction::Bits {
             hits.operands(effects);
+        }
+    }
+
+    /// Counts one instruction of a vector block's body.
+    fn sample_body(&mut self, usage: &Usage, settings: &Settings) {
+        let case = Case::from(usage.operation);
+        let lane = Lane::of(&case, settings);
+        let hits = self.0.entry(case).or_default();
+        hits.runs += usage.runs;
+        hits.elements += usage.lanes;
+        for &operands in &usage.operands {
+            let of_second = Lane::classify(lane.from, operands[1]);
+            let corners = lane.corners(operands);
+            hits.meet(if lane.function == LaneFunction::Order {
+                corners.with(of_second)
+            } else {
+                corners
+            });
         }
     }
 

@@ -58,10 +58,14 @@ impl Pattern {
         &self.name
     }
 
-    /// Both `TMATMUL_MX_ACC` and assembly's `TMATMULMX.ACC` name that operation.
-    fn names(&self, operation: &str) -> bool {
+    /// Both `TMATMUL_MX_ACC` and assembly's `TMATMULMX.ACC` name that operation. A name that ends in
+    /// `*` stands for all that start so.
+    pub fn names(&self, operation: &str) -> bool {
         fn letters(name: &str) -> impl Iterator<Item = u8> {
             name.bytes().filter(|byte| !b"._".contains(byte)).map(|byte| byte.to_ascii_uppercase())
+        }
+        if let Some(start) = self.name.strip_suffix('*') {
+            return operation.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
         }
         self.name.is_empty() || letters(&self.name).eq(letters(operation))
     }

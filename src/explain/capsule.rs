@@ -1,6 +1,8 @@
 //! One instruction with the state that it needs, so that it can run again alone.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +11,7 @@ use crate::base::text::Hex;
 use crate::check::{
     self, Cause, Counts, Difference, Finding, Mismatch, Observed, Rules, Waiver, Waivers,
 };
-use crate::data::record::{Effects, Setup, Step};
+use crate::data::record::{Effects, Inquiry, Setup, Step};
 use crate::data::{ByteRun, all_zero};
 use crate::formats::trace::{Event, Retired};
 use crate::settings::Settings;
@@ -24,6 +26,8 @@ const MAX_MARGINS: usize = 256;
 /// The most data, of both sides together, of an instruction that gets a capsule. The largest tile
 /// operations stay below it, and a fill or a copy of any size need not.
 const MAX_DATA_BYTES: usize = 8 << 20;
+/// A body that runs this many times as long as it did in the model is taken to explain nothing.
+const MAX_BODY_GROWTH: u64 = 16;
 
 /// The `replay` member of a mismatch.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,16 +65,16 @@ fn part(effects: Effects, pe: u8) -> Effects {
 fn run(
     model: &mut Model,
     inputs: &[Input],
-    block: bool,
+    (block, inquiry): (bool, Inquiry),
     last: impl Fn(&mut dyn Machine) -> Result<()>,
     mut each: impl FnMut(&Model, &Step),
 ) -> Result<Effects> {
-    let mut subject = None;
+    let (mut subject, inquiry) = (None, Some(Arc::new(inquiry)));
     for (input, left) in inputs.iter().zip((0..inputs.len()).rev()) {
         if left == 0 {
             last(&mut *model.machine)?;
         }
-        let mut step = Step { detailed: true, ..Step::default() };
+        let mut step = Step { detailed: true, inquiry: inquiry.clone(), ..Step::default() };
         model.feed(input, &mut step)?;
         each(model, &step);
         match &mut subject {
@@ -81,6 +85,11 @@ fn run(
         }
     }
     subject.ok_or_else(|| Error::usage("there is no instruction to run"))
+}
+
+/// What a report needs to know of a vector block.
+fn for_writers() -> Inquiry {
+    Inquiry { finds_writers: true, ..Inquiry::default() }
 }
 
 /// Whether two runs gave the same values and the same don't-cares.
@@ -166,8 +175,9 @@ impl Capsule {
             loads.extend(
                 runs.map(|run| (run.at, run.at.saturating_add(run.bytes.len() as u64 - 1))),
             );
+            loads.extend(step.block.body.iter().map(|body| (body.code.start, body.code.end - 1)));
         };
-        let ran = run(&mut before, inputs, step.opened_block, |_| Ok(()), note);
+        let ran = run(&mut before, inputs, (step.opened_block, for_writers()), |_| Ok(()), note);
         let (Ok(detailed), Some(start)) = (ran, start) else { return (None, step.own.clone()) };
 
         let detailed = part(detailed, pe);
@@ -270,7 +280,7 @@ impl Capsule {
             expected: Effects::default(),
             actual,
         };
-        case.expected = case.rerun(&case.settings, |_| Ok(()))?;
+        case.expected = case.inquire(for_writers())?;
         Ok(case)
     }
 }
@@ -300,10 +310,31 @@ impl Case {
         settings: &Settings,
         change: impl Fn(&mut dyn Machine) -> Result<()>,
     ) -> Result<Effects> {
+        self.run(settings, Inquiry::default(), change)
+    }
+
+    /// The effects, with what `inquiry` asks about a vector block.
+    pub(super) fn inquire(&self, inquiry: Inquiry) -> Result<Effects> {
+        self.run(&self.settings, inquiry, |_| Ok(()))
+    }
+
+    fn run(
+        &self,
+        settings: &Settings,
+        inquiry: Inquiry,
+        change: impl Fn(&mut dyn Machine) -> Result<()>,
+    ) -> Result<Effects> {
         if let Some(job) = &self.unit {
             return job.run(settings);
         }
-        let effects = run(&mut Model::new(settings), &self.inputs, self.block, change, |_, _| {})?;
+        let mut settings = Cow::Borrowed(settings);
+        // A changed setting or operand may send a body into a loop that never ends.
+        if let Some(body) = &self.expected.body {
+            let limit = &mut settings.to_mut().vector.vector_block_steps;
+            *limit = body.steps.saturating_mul(MAX_BODY_GROWTH).min(*limit);
+        }
+        let mut model = Model::new(&settings);
+        let effects = run(&mut model, &self.inputs, (self.block, inquiry), change, |_, _| {})?;
         let mut effects = part(effects, self.pe);
         if let Some(status) = &mut effects.status {
             status.unknown |= self.status_unknown;

@@ -246,10 +246,8 @@ impl Errors<'_> {
     /// class of the first.
     fn is_telling(&self, class: impl Fn(usize) -> bool) -> bool {
         let members = self.defined().filter(|&(index, _)| class(index)).count();
-        let total = self.image.total();
-        let odds = (1..self.cells.len().min(members))
-            .map(|taken| (total - taken) as f64 / (members - taken) as f64);
-        self.cells.iter().all(|&(index, _)| class(index)) && odds.product::<f64>() >= ODDS
+        self.cells.iter().all(|&(index, _)| class(index))
+            && is_rare(self.cells.len(), members, self.image.total())
     }
 
     fn one_line(&self) -> Option<Candidate> {
@@ -281,6 +279,13 @@ impl Errors<'_> {
             format!("all {count} errors are in lane {lane} of every {lanes}"),
         ))
     }
+}
+
+/// Whether so many `errors`, scattered over `total` places, would rarely all fall in the class of
+/// the first, which has `members`.
+pub(super) fn is_rare(errors: usize, members: usize, total: usize) -> bool {
+    let odds = |taken: usize| (total - taken) as f64 / (members - taken) as f64;
+    (1..errors.min(members)).map(odds).product::<f64>() >= ODDS
 }
 
 fn is_special(dtype: DType, bits: u64) -> bool {

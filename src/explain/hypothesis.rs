@@ -230,7 +230,18 @@ pub(super) fn affordable(case: &Case) -> impl Iterator<Item = (findings::Hypothe
 fn hypotheses(case: &Case) -> impl Iterator<Item = Hypothesis> {
     let own = &case.settings;
     let saturates = case.expected.operation.is_some_and(|operation| operation.saturate);
-    let [planted, assigned] = of_settings(own, saturates);
+    let [mut planted, assigned] = of_settings(own, saturates);
+    if case.expected.body.is_some() {
+        // A body may have instructions with Sat and without.
+        let [others, _] = of_settings(own, true);
+        planted.extend(others.into_iter().filter(|it| it.name.starts_with("saturation")));
+        planted.push(Hypothesis {
+            name: "mask_ignored".into(),
+            words: "the result with every lane active".into(),
+            settings: Settings { planted_error: PlantedError::IgnoredPredicate, ..own.clone() },
+            change: Change::None,
+        });
+    }
     let mut changes = sources(case);
     let forgetful = "a status that forgets earlier instructions' bits";
     changes.push(("status_not_sticky".into(), forgetful.into(), Change::ClearStatus));
@@ -287,6 +298,9 @@ fn rests_on_unreported(case: &Case, effects: &Effects) -> bool {
 
 /// About how many lane operations one run takes. A product has a term for each inner index.
 fn work(expected: &Effects) -> u64 {
+    if let Some(body) = &expected.body {
+        return body.lane_steps.max(1);
+    }
     let shapes = expected.operands.iter().filter_map(|operand| match operand {
         Operand::Tile { tile, lanewise: false, .. } => Some(tile.shape),
         _ => None,

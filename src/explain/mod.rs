@@ -12,7 +12,9 @@ mod flags;
 mod hypothesis;
 mod misplaced;
 mod page;
+mod path;
 mod repeated;
+mod writers;
 
 use crate::Isa;
 use crate::check::{Cause, Detail, Difference, Effect};
@@ -21,6 +23,7 @@ pub use capsule::{Capsule, Case};
 pub use directed::directed_program;
 pub use findings::{CheckedLane, LaneLog, Origin};
 pub use page::{page, page_of_tensor};
+pub use path::lane_path;
 
 /// How well a cause accounts for the DUT's data, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,6 +86,7 @@ fn visible_leads(
             }
             let tile = expected.tiles.get(*output).filter(|_| first.effect == Effect::Tile);
             let mut candidates = misplaced::candidates(image, tile, fit);
+            candidates.extend(writers::candidates(isa, expected, first, image));
             candidates.extend(damage::candidates(image, expected, fit));
             candidates
         }

@@ -4,10 +4,10 @@ use crate::data::record::{Effects, Reg};
 use crate::program::{Program, Segment};
 use crate::target::Machine;
 
-/// `acrc 1`, the system call. Its number is in x1, and its argument in a0.
+/// `acrc 1`, the system call. Its number is in x1, its arguments start in a0, and so does its result.
 pub const SYSTEM_CALL: u64 = 0x0010_302b;
 pub(super) const CALL_NUMBER: Reg = Reg(21);
-const CALL_ARGUMENT: Reg = Reg(2);
+pub const CALL_ARGUMENT: Reg = Reg(2);
 /// The numbers of `exit` and `exit_group`.
 const EXIT_CALLS: [u64; 2] = [93, 94];
 

@@ -4,6 +4,7 @@
 use crate::Isa;
 use crate::num::{DType, Op};
 use crate::target::block_isa::tile::Entry;
+use crate::target::block_isa::vector;
 use crate::target::c220;
 
 /// The function of one lane. `a`, `b` and `c` are its operands.
@@ -77,6 +78,7 @@ impl Isa {
             Some(revision) => match Entry::find(revision, name) {
                 Some(entry) => Some((entry.family.lane_function(), entry.family.operand_use())),
                 None => LaneFunction::of_scalar(name)
+                    .or_else(|| vector::lane_function(name))
                     .or_else(|| super::unit::lane_function(name))
                     .map(|it| (it, OperandUse::InOrder)),
             },

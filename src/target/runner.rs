@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::Isa;
-use crate::data::record::{Given, Instruction, Step, Trap, Wait};
+use crate::data::record::{Given, Inquiry, Instruction, Step, Trap, Wait};
 use crate::isa::Revision;
 use crate::program::{Format, Program, Reading, assemble};
 use crate::settings::Settings;
-use crate::target::block_isa::{self, names};
+use crate::target::block_isa::{self, FaultKind, names};
 use crate::target::ending::{self, SYSTEM_CALL};
 use crate::target::{Machine, c220};
 use crate::{Error, Result};
@@ -26,6 +26,9 @@ pub enum End {
     Exit(u64),
     /// It took a trap for which it has no handler.
     Trap(Trap),
+    /// Its next instruction makes the system call of this number, for which it has no handler. It
+    /// can go on once the caller has served that.
+    SystemCall(u64),
     /// It jumped to where there is no code.
     Strayed,
     OutOfSteps,
@@ -50,6 +53,8 @@ pub struct Runner {
     pub steps: u64,
     /// The address of the last instruction that was stepped.
     pub last_pc: u64,
+    /// What each step is asked about vector blocks.
+    pub inquiry: Option<Arc<Inquiry>>,
     /// What the next step is given, and what the last one lacked, where several PEs run.
     pub(super) given: Option<Box<Given>>,
     pub(super) wait: Option<Box<Wait>>,
@@ -99,6 +104,7 @@ impl Runner {
             program,
             steps: 0,
             last_pc: entry,
+            inquiry: None,
             given: None,
             wait: None,
             isa: settings.isa,
@@ -111,6 +117,7 @@ impl Runner {
         Self {
             machine: self.machine.fork(),
             program: self.program.clone(),
+            inquiry: self.inquiry.clone(),
             given: None,
             wait: None,
             code: self.code.clone(),
@@ -124,7 +131,8 @@ impl Runner {
         max_steps: u64,
         mut observe: impl FnMut(u64, &Instruction, &Step) -> Result<()>,
     ) -> Result<End> {
-        let mut step = Step { given: self.given.take(), ..Step::default() };
+        let mut step =
+            Step { given: self.given.take(), inquiry: self.inquiry.clone(), ..Step::default() };
         loop {
             let pc = self.machine.pc();
             let instruction = match self.fetch(pc)? {
@@ -139,11 +147,7 @@ impl Runner {
             })?;
             (self.steps, self.last_pc) = (self.steps + 1, pc);
             observe(pc, &instruction, &step)?;
-            if let Some(mut trap) = step.own.trap.take_if(|_| !self.has_handler()) {
-                if matches!(instruction, Instruction::Word { value: SYSTEM_CALL, .. }) {
-                    let number = self.machine.reg(ending::CALL_NUMBER)?;
-                    trap.rule += &format!("; system call {number} has no handler and is no exit");
-                }
+            if let Some(trap) = step.own.trap.take_if(|_| !self.has_handler(&*self.machine)) {
                 return Ok(End::Trap(trap));
             }
             let end = match *self.code {
@@ -190,7 +194,22 @@ impl Runner {
         if let Some(status) = ending::exit_by_call(&*self.machine, word.0) {
             return Ok(Err(End::Exit(status)));
         }
-        Ok(Ok(Instruction::Word { value: word.0, bytes: word.1 }))
+        let instruction = Instruction::Word { value: word.0, bytes: word.1 };
+        if word.0 == SYSTEM_CALL && self.is_unhandled_call(&instruction) {
+            return Ok(Err(End::SystemCall(self.machine.reg(ending::CALL_NUMBER)?)));
+        }
+        Ok(Ok(instruction))
+    }
+
+    /// Whether a system call, in its right place, would trap to a ring that has no vector. In ring 0
+    /// it is illegal, but compiled programs start there and expect an operating system.
+    #[cold]
+    fn is_unhandled_call(&self, call: &Instruction) -> bool {
+        let (mut trial, mut step) = (self.machine.fork(), Step::default());
+        let of_calls = [FaultKind::ServiceRequest, FaultKind::IllegalInstruction];
+        trial.step(call, &mut step).is_ok()
+            && step.own.trap.is_some_and(|trap| of_calls.iter().any(|it| it.name() == trap.kind))
+            && !self.has_handler(&*trial)
     }
 
     /// The end of the code acts as a C.BSTOP for a block that is still open.
@@ -205,7 +224,7 @@ impl Runner {
     }
 
     /// Whether the ring that has just taken a trap has a vector.
-    fn has_handler(&self) -> bool {
-        self.isa.revision().is_some() && block_isa::trap_vector(&*self.machine) != 0
+    fn has_handler(&self, machine: &dyn Machine) -> bool {
+        self.isa.revision().is_some() && block_isa::trap_vector(machine) != 0
     }
 }

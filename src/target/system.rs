@@ -9,6 +9,8 @@ use crate::{Error, Result};
 pub struct System {
     pub pes: Vec<Runner>,
     meetings: Meetings,
+    /// How each PE that is done has ended.
+    ends: Vec<Option<End>>,
 }
 
 impl System {
@@ -20,7 +22,7 @@ impl System {
             other.machine.set_reg(names::PE_NUMBER, pe as u64)?;
             pes.push(other);
         }
-        Ok(Self { pes, meetings: Meetings::default() })
+        Ok(Self { ends: vec![None; pes.len()], pes, meetings: Meetings::default() })
     }
 
     /// The instructions that all PEs have run.
@@ -29,7 +31,8 @@ impl System {
     }
 
     /// Runs until every PE has ended or one has failed, and gives that PE and its end. `max_steps`
-    /// holds for each PE. `observe` is shown each step, after the number of its PE.
+    /// holds for each PE. `observe` is shown each step, after the number of its PE. After a system
+    /// call it can run on.
     pub fn run(
         &mut self,
         max_steps: u64,
@@ -38,15 +41,14 @@ impl System {
         if let [only] = &mut self.pes[..] {
             return Ok((0, only.run(max_steps, |pc, word, step| observe(0, pc, word, step))?));
         }
-        let mut ends: Vec<Option<End>> = vec![None; self.pes.len()];
         let mut idle_rounds = 0;
-        while ends.contains(&None) {
+        while self.ends.contains(&None) {
             let before = self.steps();
-            for pe in Vec::from_iter((0..ends.len()).filter(|&pe| ends[pe].is_none())) {
+            for pe in Vec::from_iter((0..self.pes.len()).filter(|&pe| self.ends[pe].is_none())) {
                 let end = self.turn(pe, max_steps, &mut observe);
                 match end.map_err(|error| error.at(format_args!("PE {pe}")))? {
                     Some(end) if !end.is_success() => return Ok((pe, end)),
-                    end => ends[pe] = end,
+                    end => self.ends[pe] = end,
                 }
             }
             // One round brings each PE to a meeting, and the next hands the offers to the first.
@@ -55,7 +57,7 @@ impl System {
                 return Err(self.deadlock());
             }
         }
-        Ok((0, ends.swap_remove(0).unwrap_or(End::Finished)))
+        Ok((0, self.ends[0].clone().unwrap_or(End::Finished)))
     }
 
     /// Lets one PE run one instruction, unless it must wait. Gives its end if it has reached that.

@@ -142,9 +142,12 @@ fn the_rings_and_request_types_route_a_service_request() {
     ] {
         for (request, target) in targets.into_iter().enumerate() {
             let source = format!("C.BSTART.SYS FALL\n acrc {request}");
-            let mut run = Run::pto(&source).with("CORE_STATE", ring);
+            let run = Run::pto(&source).with("EVBASE_ACR0", 0x100).with("EVBASE_ACR1", 0x100);
+            let mut run = run.with("CORE_STATE", ring);
+            run.go(2).unwrap();
+            let cause = run.last().own.trap.as_ref().unwrap().cause.value;
             let expected = target.map_or((4, ring.min(1)), |target| (6, target));
-            assert_eq!((run.fault().cause.value, run.reg("CORE_STATE")), expected, "{source}");
+            assert_eq!((cause, run.reg("CORE_STATE")), expected, "{source}");
         }
     }
 }

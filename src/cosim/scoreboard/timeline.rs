@@ -58,6 +58,7 @@ impl Timeline {
         let mut bytes = step.own.loads.len() + step.own.stores.len();
         if step.ended_block {
             bytes += step.block.data().map(|(_, run)| run.bytes.len()).sum::<usize>();
+            self.work += step.block.body.as_ref().map_or(0, |body| body.steps.min(CHECKPOINT_WORK));
         } else if let Input::Setup(setup) = &input {
             bytes += setup.size();
         }

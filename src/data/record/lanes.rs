@@ -3,13 +3,16 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Range;
+use std::str::FromStr;
 use std::sync::atomic::AtomicU64;
 
 use rustc_hash::FxHashMap;
 
-use super::{Operation, Reg};
+use super::{Instruction, Operation, Reg};
+use crate::base::text;
 use crate::data::Bits;
 use crate::num::{self, DType};
+use crate::{Error, Result};
 
 /// One lane of one group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,13 +27,26 @@ impl fmt::Display for LaneId {
     }
 }
 
-/// What the caller wants to learn about vector blocks. A passing run asks for none of it.
+impl FromStr for LaneId {
+    type Err = Error;
+
+    /// Reads `GROUP:LANE`.
+    fn from_str(text: &str) -> Result<Self> {
+        let (group, lane) =
+            text.split_once(':').ok_or_else(|| Error::usage("expected GROUP:LANE"))?;
+        match text::number(lane)? {
+            lane @ ..64 => Ok(Self { group: text::number(group)?, lane: lane as u8 }),
+            _ => Err(Error::usage("the lanes of a group are 0 to 63")),
+        }
+    }
+}
+
+/// What the caller wants to learn about vector blocks. A passing run asks for none of it. A detailed step
+/// that has no inquiry gives [`BodyRun::usage`].
 #[derive(Debug, Default)]
 pub struct Inquiry {
     /// Whether to fill [`BodyRun::writers`].
     pub finds_writers: bool,
-    /// Whether a detailed step leaves out [`BodyRun::usage`].
-    pub skips_usage: bool,
     /// The lane whose path is kept.
     pub watched: Option<LaneId>,
     /// Each group adds its instructions here as it ends, for another thread to show.
@@ -47,13 +63,20 @@ pub enum Spot {
 }
 
 /// The body instruction that last wrote a spot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Writer {
     pub group: u64,
     /// None for a reduction, which all lanes make together.
     pub lane: Option<u8>,
     pub pc: u64,
     pub word: u64,
+}
+
+impl Writer {
+    /// Only the 64-bit words of a body store or reduce.
+    pub fn instruction(&self) -> Instruction {
+        Instruction::Word { value: self.word, bytes: 8 }
+    }
 }
 
 /// The values that an element may have because it comes from an approximated function.
@@ -67,6 +90,11 @@ pub struct Leeway {
 }
 
 impl Leeway {
+    /// The bytes that hold the element.
+    pub fn bytes(&self) -> usize {
+        self.dtype.bits().div_ceil(8) as usize
+    }
+
     pub fn admits(&self, bits: u64) -> bool {
         let in_order = |low, high| num::total_order(self.dtype, low, high).is_le();
         self.dtype.is_encoding(bits)
@@ -104,7 +132,7 @@ pub struct Usage {
     pub runs: u64,
     /// The active lanes of all those runs.
     pub lanes: u64,
-    /// The known operands of a float instruction's lanes, up to a limit for the block.
+    /// The known operands of a typed instruction's lanes, up to a limit for the block.
     pub operands: Vec<[u64; 3]>,
 }
 
@@ -116,9 +144,11 @@ pub struct BodyRun {
     /// The instructions of all groups, and the same counted once for each lane.
     pub steps: u64,
     pub lane_steps: u64,
+    /// Those that took a fast path.
+    pub fast_steps: u64,
     /// By the first byte of an element. Empty unless a tolerance applies to the body.
     pub leeways: FxHashMap<Spot, Leeway>,
-    /// Filled for a detailed step.
+    /// Filled for a detailed step that has no [`Inquiry`].
     pub usage: Vec<Usage>,
     /// By byte.
     pub writers: FxHashMap<Spot, Writer>,

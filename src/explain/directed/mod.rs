@@ -2,6 +2,7 @@
 //!
 //! Each draft is run on the model, and only one that gives the original's results is handed out.
 
+mod body;
 mod registers;
 mod tiles;
 
@@ -22,6 +23,8 @@ struct Needs<'a> {
     case: &'a Case,
     isa: Isa,
     lines: Vec<Line>,
+    /// The text that ends a vector block, and holds its body.
+    ending: Option<String>,
     regs: Vec<(Reg, u64)>,
     tiles: Vec<(String, Arc<Tile>)>,
 }
@@ -61,7 +64,8 @@ impl<'a> Needs<'a> {
             }
         }
         let (isa, tiles) = (case.settings.isa, least.before()?.machine.tiles());
-        let mut needs = Self { case, isa, lines: Vec::new(), regs: Vec::new(), tiles };
+        let ending = body::ending(case)?;
+        let mut needs = Self { case, isa, lines: Vec::new(), ending, regs: Vec::new(), tiles };
         for input in &least.inputs {
             match input {
                 Input::Step { pc, instruction, .. } => {
@@ -109,9 +113,13 @@ impl<'a> Needs<'a> {
         if body.len() > 1 {
             body.pop_if(|line| line.contains("BSTART") || line.contains("BSTOP"));
         }
-        body.push(if self.isa == Isa::C220 { "END" } else { "BSTOP" });
+        match self.ending {
+            Some(_) => body.truncate(body.len() - 1),
+            None => body.push(if self.isa == Isa::C220 { "END" } else { "BSTOP" }),
+        }
         let set_up = indented(draft.code.iter().map(String::as_str));
         let mut text = format!("{set_up}failing:\n{}", indented(body));
+        text.extend(self.ending.as_deref());
         for (at, bytes) in &draft.data {
             text += &format!("\n{}", self.section("data", *at));
             for line in bytes.chunks(16) {

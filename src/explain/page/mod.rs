@@ -61,10 +61,20 @@ fn heat_maps(case: &Case) -> Vec<HeatMap> {
         TileWrite::Beats(_) => (Effect::Tile, output, format!("Destination tile {output}")),
     });
     let memory = [(Effect::Store, 0, "Stores".into()), (Effect::Load, 0, "Loads".into())];
+    let has_leeway = case.rules.bounds.gives_leeway(expected);
+    let adjusted = has_leeway.then(|| check::Adjusted::of(expected, actual).effects);
     let maps = tiles.chain(memory).filter_map(|(effect, output, title)| {
         let mut image = check::image(expected, actual, effect, output);
         if let Some(mut allowance) = case.rules.bounds.allowance(expected) {
             allowance.forgive(effect, output, &mut image);
+        }
+        if let Some(adjusted) = &adjusted {
+            let judged = check::image(adjusted, actual, effect, output).cells;
+            for (cell, judged) in image.cells.iter_mut().zip(judged) {
+                if (cell.at, cell.state, judged.state) == (judged.at, State::Wrong, State::Equal) {
+                    cell.state = State::Tolerated;
+                }
+            }
         }
         let reported = image.cells.iter().any(|cell| cell.actual.is_some());
         let required = case.rules.observed.has(effect)

@@ -1,17 +1,20 @@
 //! The command line: arguments, printing and exit codes.
 
 mod asm;
+mod calls;
 mod check;
 pub mod common;
 mod diff;
 mod disasm;
 mod eval;
 mod exec;
+mod execution;
 mod fit;
 mod flags;
 mod generate;
 mod layout;
 mod probe;
+mod progress;
 mod replay;
 mod report;
 mod run;

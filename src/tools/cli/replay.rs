@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::common::{Exit, Outcome, Target, print};
 use tilecosim::base::file::Lines;
+use tilecosim::base::text::printable;
 use tilecosim::check::Mismatch;
+use tilecosim::data::record::LaneId;
 use tilecosim::explain::{self, Capsule, Case};
 use tilecosim::{Error, Result};
 
@@ -25,6 +27,10 @@ pub struct Args {
     /// Write an assembly program that gives that instruction the same operands
     #[arg(long, value_name = "FILE")]
     program: Option<PathBuf>,
+    /// Print a lane's path through the body of a vector block: by default that of the lane which
+    /// wrote the first wrong element
+    #[arg(long, value_name = "GROUP:LANE", conflicts_with = "json")]
+    lane: Option<Option<LaneId>>,
     /// Print each mismatch as one JSON object a line
     #[arg(long)]
     json: bool,
@@ -83,7 +89,14 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
             writeln!(out, "  as recorded: this failure holds no state to run again")?;
         }
         if count == first {
-            args.write_files(found.as_ref().unwrap_or(&stored), case.as_ref())?;
+            let mismatch = found.as_ref().unwrap_or(&stored);
+            args.write_files(mismatch, case.as_ref())?;
+            if let Some(lane) = args.lane {
+                let stateless = || Error::usage("this failure holds no state to run again");
+                let path = case.ok_or_else(stateless);
+                let path = path.and_then(|case| explain::lane_path(mismatch, &case, lane));
+                writeln!(out, "{}", printable(&path.map_err(|error| error.at("--lane"))?))?;
+            }
         }
     }
     match count {

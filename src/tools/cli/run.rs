@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::asm::{Input, print_warnings};
 use crate::cli::common::{Exit, Outcome, Target};
+use crate::cli::execution::Execution;
 use serde_json::json;
 use tilecosim::base::file;
 use tilecosim::base::text::{self, Hex};
@@ -19,8 +20,6 @@ use tilecosim::target::block_isa::names::PE_STRIDE;
 use tilecosim::target::{End, Runner, System, c220};
 use tilecosim::{Error, Isa, Result};
 
-/// Warnings past this many are only counted.
-const MAX_WARNINGS: u64 = 20;
 const DUMP_CHUNK_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Args)]
@@ -47,7 +46,7 @@ pub struct Args {
     /// Stop, and fail, after this many instructions
     #[arg(long, value_name = "N", default_value = "10000000", value_parser = text::number)]
     max_steps: u64,
-    /// Print the result as JSON
+    /// Print the result as JSON. What the program prints then goes to standard error
     #[arg(long)]
     json: bool,
 }
@@ -226,6 +225,11 @@ fn report(
         End::Finished => ("finished", "finished".into()),
         End::Exit(status) => ("exit", format!("exit status {}", *status as i64)),
         End::Trap(trap) => ("trap", format!("{} at pc {last_pc:#x}: {}", trap.kind, trap.rule)),
+        End::SystemCall(number) => {
+            let pc = machine.pc();
+            let cause = format!("system call {number} has no handler, and `run` does not serve it");
+            ("unserved_call", format!("unserved call at pc {pc:#x}: {cause}"))
+        }
         End::Strayed => {
             let target = machine.pc();
             ("strayed", format!("pc {last_pc:#x} leads to {target:#x}, where there is no code"))
@@ -270,29 +274,10 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Exit {
     let mut system = System::new(runner, settings.pto_tiles.streams.count())?;
     let set = args.set_up(settings.isa, &mut system)?;
     let trace = args.trace.as_ref().map(|path| start_trace(path, &settings, &system, set));
-    let (mut trace, mut warnings) = (trace.transpose()?, 0);
 
-    let end = system.run(args.max_steps, |pe, pc, instruction, step| {
-        if let Some(warning) = &step.warning {
-            warnings += 1;
-            if warnings <= MAX_WARNINGS {
-                eprintln!("tilecosim: warning: pc {pc:#x}: {warning}");
-            }
-        }
-        let Some(writer) = &mut trace else { return Ok(()) };
-        writer.select_pe(pe)?;
-        writer.model_step(pc, instruction, step)
-    });
-    if warnings > MAX_WARNINGS {
-        eprintln!("tilecosim: {} more warnings", warnings - MAX_WARNINGS);
-    }
-    if let Some(writer) = &mut trace {
-        // Without its last line, the trace of a run that was cut short cannot pass.
-        if matches!(end, Ok((_, End::Finished | End::Exit(_) | End::Trap(_)))) {
-            writer.write(&Event::Finish {})?;
-        }
-        writer.flush()?;
-    }
+    let mut execution = Execution::new(&mut system, trace.transpose()?, args.max_steps, args.json);
+    let end = execution.run(out);
+    execution.finish(end.as_ref().ok().map(|(_, end)| end), out)?;
     // The two revisions can share an ELF machine number, so the file cannot say which it needs.
     let is_elf = Format::of_name(&args.program) == Some(Format::Elf);
     if is_elf && args.target.isa.is_none() && !end.as_ref().is_ok_and(|(_, end)| end.is_success()) {

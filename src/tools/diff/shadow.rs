@@ -4,6 +4,7 @@
 
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use rustc_hash::FxHasher;
 
@@ -13,7 +14,7 @@ use super::row::{Modelled, Record, Row};
 use tilecosim::check::{Detail, Difference, Effect, Judge, Kind, Observed, State};
 use tilecosim::cosim::{Adoption, Options};
 use tilecosim::data::record::{
-    Answer, Effects, Instruction, Offer, Origin, PE_COUNT, Setup, Step, Wait,
+    Answer, Effects, Inquiry, Instruction, Offer, Origin, PE_COUNT, Setup, Step, Wait,
 };
 use tilecosim::explain::{self, Capsule};
 use tilecosim::settings::Settings;
@@ -61,6 +62,8 @@ pub struct Shadow {
     /// A hash of the set-up so far.
     setups: FxHasher,
     last_status: u64,
+    /// It asks nothing, so that vector blocks count no coverage.
+    inquiry: Arc<Inquiry>,
 }
 
 fn record(row: &mut Row) -> &mut Record {
@@ -99,6 +102,7 @@ impl Shadow {
             is_in_step: true,
             setups: FxHasher::default(),
             last_status: 0,
+            inquiry: Arc::default(),
         }
     }
 
@@ -211,7 +215,8 @@ impl Shadow {
 
     /// Feeds the model, and settles the tile block that this commits.
     fn feed(&mut self, input: &Input) -> Result<Step> {
-        let mut step = Step { detailed: true, ..Step::default() };
+        let mut step =
+            Step { detailed: true, inquiry: Some(self.inquiry.clone()), ..Step::default() };
         let status_before = self.model.machine.status();
         while let Err(error) = self.model.feed(input, &mut step) {
             let given = step.wait.take().and_then(|wait| self.stand_in(*wait)).ok_or(error)?;
@@ -328,6 +333,7 @@ fn annotate(Record { effects, shows, .. }: &mut Record, modelled: &Effects, is_e
     add_dont_cares(modelled, effects);
     effects.operation = modelled.operation;
     effects.grid = modelled.grid;
+    effects.body.clone_from(&modelled.body);
     effects.control_read = modelled.control_read;
     // The model's operands are the trace's only if it gets the trace's results from them.
     if is_exact {

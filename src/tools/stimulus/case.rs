@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
+use super::tiles::body_words;
 use super::{Case, vector};
 use tilecosim::Result;
 use tilecosim::base::setting::Value;
@@ -54,11 +55,22 @@ impl From<&Limits> for coverage::Limits {
     }
 }
 
-fn of_programs(settings: &Settings) -> Vec<Case> {
-    match Catalogue::of(settings) {
-        Some(catalogue) => catalogue.cases().into_iter().map(Case::from).collect(),
-        None => vector::cases(settings),
+impl Limits {
+    /// Many a DUT has no vector blocks, so their cases must be asked for by name.
+    fn names_vector_blocks(&self) -> bool {
+        let is_of_body = |op: &Pattern| op.name().to_ascii_uppercase().starts_with("V.");
+        let is_kind = |op: &Pattern| body_words::KINDS.iter().any(|kind| op.names(kind));
+        self.ops.iter().any(|op| !op.name().is_empty() && (is_of_body(op) || is_kind(op)))
     }
+}
+
+fn of_programs(settings: &Settings, has_vector_blocks: bool) -> Vec<Case> {
+    let Some(catalogue) = Catalogue::of(settings) else { return vector::cases(settings) };
+    let mut cases: Vec<_> = catalogue.cases().into_iter().map(Case::from).collect();
+    if has_vector_blocks {
+        cases.extend(body_words::cases(settings));
+    }
+    cases
 }
 
 /// The cases within `limits` that runs with this coverage should reach: those of a bare unit, of
@@ -72,7 +84,9 @@ pub fn goal(coverage: &Coverage, settings: &Settings, limits: &Limits) -> Result
         all.extend(cases.into_iter().map(|it| it.counted).filter(|case| seen.insert(case.clone())));
     }
     if all.is_empty() || !coverage.bins().all(is_of_unit) {
-        all.extend(of_programs(settings));
+        let is_kind = |(case, _): (&Case, _)| body_words::KINDS.contains(&&*case.operation);
+        let has_vector_blocks = limits.names_vector_blocks() || coverage.bins().any(is_kind);
+        all.extend(of_programs(settings, has_vector_blocks));
     }
     coverage::Limits::from(limits).select(all, |case| case, settings.isa)
 }
@@ -80,5 +94,6 @@ pub fn goal(coverage: &Coverage, settings: &Settings, limits: &Limits) -> Result
 /// The legal cases of the target within `limits`. Those of an operation, and of a pair of its
 /// types, are neighbours.
 pub fn cases(settings: &Settings, limits: &Limits) -> Result<Vec<Case>> {
-    coverage::Limits::from(limits).select(of_programs(settings), |case| case, settings.isa)
+    let all = of_programs(settings, limits.names_vector_blocks());
+    coverage::Limits::from(limits).select(all, |case| case, settings.isa)
 }

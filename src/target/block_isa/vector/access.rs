@@ -3,7 +3,8 @@
 use std::array::from_fn;
 
 use super::bind::illegal;
-use super::group::{Block, Group, Lanes};
+use super::execute::Block;
+use super::group::{Group, Lanes};
 use super::instruction::{Instruction, Place, lanes_of};
 use super::integer::Integer;
 use super::packed::{Packed, is_prefix};
@@ -39,8 +40,16 @@ impl Access {
 }
 
 impl Block<'_> {
+    /// Whether the `lc0` of an access from `start` stands for the lane's number in its group.
     #[inline]
-    fn check(&self, access: &Access, at: u64, length: usize) -> Result<(), Stop> {
+    pub fn counts_lanes(&self, access: &Access, start: u64) -> bool {
+        access.is_local
+            && self.tiles.is_stack(start)
+            && self.launch.settings.vector.vector_stack_index == StackIndex::Lane
+    }
+
+    #[inline]
+    pub fn check(&self, access: &Access, at: u64, length: usize) -> Result<(), Stop> {
         let settings = self.launch.settings;
         let is_strict = settings.vector.vector_misaligned == Permission::Fault;
         let alignment = if is_strict { access.size as u64 } else { 1 };
@@ -75,7 +84,7 @@ impl Block<'_> {
     }
 
     #[inline]
-    fn write(&mut self, access: &Access, dtype: DType, run: ByteRun) -> Result<(), Stop> {
+    pub fn write(&mut self, access: &Access, dtype: DType, run: ByteRun) -> Result<(), Stop> {
         self.check(access, run.at, run.bytes.len())?;
         match access.is_local {
             true => self.tiles.write(run, dtype, &mut self.races),
@@ -147,9 +156,7 @@ impl<const N: usize> Group<N> {
             from_fn(|lane| base[lane].wrapping_add(index[lane] << instruction.shift));
         if access.steps {
             let first = self.lanes(instruction).trailing_zeros() as usize % M;
-            let counts_lanes = access.is_local
-                && block.tiles.is_stack(addresses[first])
-                && block.launch.settings.vector.vector_stack_index == StackIndex::Lane;
+            let counts_lanes = block.counts_lanes(access, addresses[first]);
             let (counters, shift) = (self.counters(0), access.size.ilog2());
             for lane in 0..M {
                 let count = if counts_lanes { lane as u64 } else { counters[lane % N] };

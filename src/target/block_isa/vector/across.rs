@@ -1,7 +1,8 @@
 //! The instructions that work across the lanes of a group: reductions and shuffles.
 
 use super::bind::{illegal, unmodelled};
-use super::group::{Block, Group, Lanes};
+use super::execute::Block;
+use super::group::{Group, Lanes};
 use super::instruction::{Instruction, Target, lanes_of, upwards};
 use super::integer::Integer;
 use crate::data::Bits;

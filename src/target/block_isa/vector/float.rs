@@ -91,14 +91,19 @@ fn subject_of(
     Subject { function, types: Some(types), instruction: decoded.form.mnemonic }
 }
 
+/// The operation of the numeric core behind a mnemonic, less its prefix. FABS and FCLASS have none.
+pub fn op_of(name: &str) -> Option<Op> {
+    match name {
+        "FMADD" | "FMSUB" | "FNMADD" | "FNMSUB" => Some(Op::Fma),
+        "FABS" | "FCLASS" => None,
+        _ => name.strip_prefix('F')?.trim_end_matches('S').parse().ok(),
+    }
+}
+
 impl Numeric {
     /// The arithmetic of a mnemonic, less its prefix.
     pub fn of(name: &str, dtype: DType, decoded: &Decoded, settings: &Settings) -> Self {
-        let op = match name {
-            "FABS" | "FCLASS" => None,
-            "FMADD" | "FMSUB" | "FNMADD" | "FNMSUB" => Some(Op::Fma),
-            _ => Some(name[1..].trim_end_matches('S').parse().expect("it is named for its Op")),
-        };
+        let op = op_of(name);
         let subject = subject_of(op.map(num::Function::Op), (dtype, dtype), decoded);
         let settings = &*settings.limited_to(&subject);
         let compare = |op| Function::Compare {
@@ -202,7 +207,7 @@ impl Numeric {
             .map(|bits| bits & self.dtype.mask())
     }
 
-    fn sign_if(&self, negates: bool) -> u64 {
+    pub fn sign_if(&self, negates: bool) -> u64 {
         u64::from(negates) << (self.dtype.bits() - 1)
     }
 

@@ -1,4 +1,4 @@
-//! One group: its registers, and the loop that runs a body on them.
+//! One group's registers, and the rules for reading and writing them.
 //!
 //! The code is compiled twice. `Group<64>` works on whole rows of lanes. `Group<1>` serves a group
 //! that has a single lane, and there every loop over lanes disappears.
@@ -6,59 +6,34 @@
 use std::array::from_fn;
 
 use super::bind::illegal;
-use super::body::Body;
-use super::float::Numeric;
-use super::instruction::{Action, Instruction, Place, Source, Target, lanes_of, shared, tag};
-use super::integer::Integer;
-use super::memory::Lines;
-use super::observer::Observer;
-use super::races::Races;
+use super::execute::Block;
+use super::instruction::{Instruction, Place, Source, Target, lanes_of, shared, tag};
+use super::packed::Packed;
 use super::tiles::Tiles;
-use super::{LANES, Launch, ScalarUnit};
-use crate::Error;
+use super::{LANES, Launch};
 use crate::data::Bits;
 use crate::isa::body;
-use crate::num::{DType, Flags, PlantedError};
+use crate::num::{DType, PlantedError};
 use crate::settings::Permission;
-use crate::target::block_isa::machine::steered;
-use crate::target::block_isa::op::{self, Op};
-use crate::target::block_isa::scalar::Scalar;
-use crate::target::block_isa::{FaultKind, Stop};
+use crate::target::block_isa::Stop;
 
 /// A value for each of `M` lanes.
 pub type Lanes<const M: usize> = [u64; M];
 
 const UNKNOWN: Bits = Bits { value: 0, unknown: u64::MAX };
-/// The rows of the four vector queues. Those of `lc0` to `lc2` follow.
-pub const VECTORS: usize = 16;
-
-/// What the groups of a block share.
-pub struct Block<'a> {
-    pub launch: &'a Launch<'a>,
-    pub scalar_unit: &'a mut dyn ScalarUnit,
-    pub tiles: Tiles<'a>,
-    pub memory: Lines<'a>,
-    pub races: Races,
-    pub outputs: Vec<Bits>,
-    pub flags: Flags,
-    /// Some lane computed on don't-cares, and so could have raised any flag.
-    pub flags_are_unknown: bool,
-    /// The instructions that the finished groups ran.
-    pub steps: u64,
-    pub observer: Option<Box<Observer>>,
-}
-
-impl Block<'_> {
-    #[inline]
-    pub fn raise(&mut self, flags: Flags) {
-        self.flags |= flags;
-    }
-}
+/// The registers of the four vector queues.
+const VECTORS: usize = 16;
 
 pub struct Group<const N: usize> {
     pub number: u64,
     /// Each queue is a ring of four rows.
-    rows: [Lanes<N>; VECTORS + 3],
+    rows: [Packed<N>; VECTORS],
+    /// The bits that each lane takes in a row: 64, unless a fast path has written it.
+    lane_bits: [u8; VECTORS],
+    /// `lc0` to `lc2`.
+    counters: [Lanes<N>; 3],
+    /// All lanes have the same `lc1` and `lc2`, and so `lc0` counts up through them.
+    pub is_in_one_row: bool,
     /// They mean something only for the registers in `unknown_vectors`.
     unknown_rows: [Lanes<N>; VECTORS],
     /// The type of each row that holds floats.
@@ -80,6 +55,8 @@ pub struct Group<const N: usize> {
     /// All ones in each active lane.
     lane_masks: Lanes<N>,
     ignores_predicate: bool,
+    /// Room for a fast path's three sources and its result. It is lent out while one runs.
+    pub spares: Option<Box<[Packed<N>; 4]>>,
     /// The `.brg` loads that no store has taken yet.
     pub open_bridges: u32,
 }
@@ -88,8 +65,11 @@ impl<const N: usize> Group<N> {
     pub fn new(launch: &Launch) -> Box<Self> {
         let mut group = Box::new(Self {
             number: 0,
-            rows: [[0; N]; _],
+            rows: [Packed::ZEROS; _],
+            lane_bits: [64; _],
+            counters: [[0; N]; _],
             unknown_rows: [[0; N]; _],
+            is_in_one_row: false,
             types: [None; _],
             heads: [0; 4],
             tags: 0,
@@ -103,6 +83,7 @@ impl<const N: usize> Group<N> {
             uncertain: 0,
             lane_masks: [0; N],
             ignores_predicate: launch.settings.planted_error == PlantedError::IgnoredPredicate,
+            spares: Some(Box::new([Packed::ZEROS; _])),
             open_bridges: 0,
         });
         for index in 0..shared::COUNTERS - shared::INPUTS {
@@ -119,21 +100,9 @@ impl<const N: usize> Group<N> {
     }
 
     /// Makes this group `number`, which has `count` lanes, with empty queues.
-    fn start(&mut self, launch: &Launch, number: u64, count: usize) {
+    pub fn start(&mut self, launch: &Launch, number: u64, count: usize) {
         self.number = number;
-        let mut counters = launch.first_counters(number);
-        for lane in 0..count {
-            for axis in 0..3 {
-                self.rows[VECTORS + axis][lane] = counters[axis];
-            }
-            counters = launch.next_counters(counters);
-        }
-        // A scalar instruction can read a counter only where all lanes agree on it.
-        for axis in 0..3 {
-            let row = &self.rows[VECTORS + usize::from(axis)][..count];
-            let bits = Bits::computed(row[0], row.iter().any(|&other| other != row[0]));
-            self.set_shared(shared::COUNTERS + axis, bits);
-        }
+        self.count_lanes(launch, count);
         (0..shared::INPUTS).for_each(|slot| self.set_shared(slot, UNKNOWN));
         self.empty = (1 << shared::INPUTS) - 1;
         self.tags = 0;
@@ -144,217 +113,40 @@ impl<const N: usize> Group<N> {
         self.set_predicate(self.existing.into());
     }
 
-    /// Runs the body as group `number`.
-    pub fn run(
-        &mut self,
-        body: &Body,
-        number: u64,
-        count: usize,
-        block: &mut Block,
-    ) -> Result<(), Stop> {
-        self.start(block.launch, number, count);
-        let choices = &block.launch.settings.vector;
-        let limit = choices.vector_group_steps.min(choices.vector_block_steps - block.steps);
-        let (mut index, mut steps) = (0, 0);
-        loop {
-            let instruction = &body.instructions[index];
-            steps += 1;
-            let flow = match block.observer {
-                _ if steps > limit => Err(out_of_steps(block)),
-                None => self.step(body, instruction, index, block),
-                Some(_) => self.observed_step(body, instruction, index, block),
-            };
-            match flow {
-                Ok(END) => break,
-                Ok(next) => index = next,
-                Err(stop) => return Err(self.placed(stop, instruction)),
-            }
-        }
-        block.steps += steps;
-        Ok(())
-    }
-
-    #[cold]
-    fn placed(&self, stop: Stop, instruction: &Instruction) -> Stop {
-        stop.within(format_args!(
-            "group {}, {:#x} `{}`",
-            self.number,
-            instruction.pc,
-            instruction.text()
-        ))
-    }
-
-    /// Executes the instruction at `index`, and gives the index of the next, or [`END`].
-    #[inline(always)]
-    pub fn step(
-        &mut self,
-        body: &Body,
-        instruction: &Instruction,
-        index: usize,
-        block: &mut Block,
-    ) -> Result<usize, Stop> {
-        let is_doubtful = self.take_sources(instruction, block)?;
-        match &instruction.action {
-            Action::Branch(holds, target) => {
-                let [left, right] = self.steering(instruction, is_doubtful)?;
-                if holds(left, right) {
-                    return arrive(*target, instruction.operand);
+    /// Fills the counters. A scalar instruction can read one only where all lanes agree on it.
+    fn count_lanes(&mut self, launch: &Launch, count: usize) {
+        let first = launch.first_counters(self.number);
+        let mut differs = [count > 1, false, false];
+        if first[0] + count as u64 <= launch.bounds[0] {
+            self.counters[0] = from_fn(|lane| first[0] + lane as u64);
+            for axis in 1..3 {
+                if !self.is_in_one_row || self.counters[axis][0] != first[axis] {
+                    self.counters[axis] = [first[axis]; N];
                 }
             }
-            Action::JumpRegister => {
-                let [left, right] = self.steering(instruction, is_doubtful)?;
-                let target = left.wrapping_add(right);
-                return arrive(body.index_of(target), target);
+            self.is_in_one_row = true;
+        } else {
+            let mut counters = first;
+            for lane in 0..count {
+                (0..3).for_each(|axis| self.counters[axis][lane] = counters[axis]);
+                counters = launch.next_counters(counters);
             }
-            Action::Stop if self.open_bridges == 0 => return Ok(END),
-            Action::Stop => return Err(illegal("a .brg load has no .brg store")),
-            Action::Refused(stop) => return Err(stop.clone()),
-            Action::Word(op) => self.word(op, instruction, is_doubtful, block)?,
-            Action::Reduce(reduction) => self.reduce(reduction, instruction, block)?,
-            Action::Shuffle(shuffle) => self.shuffle(*shuffle, instruction)?,
-            _ if N == 1 || instruction.once => {
-                self.compute::<1>(instruction, is_doubtful, block)?
-            }
-            _ => self.compute_rows(instruction, is_doubtful, block)?,
+            differs =
+                from_fn(|axis| self.counters[axis][..count].iter().any(|&it| it != first[axis]));
+            self.is_in_one_row = false;
         }
-        Ok(index + 1)
-    }
-
-    /// Kept apart, so that its rows of temporaries do not weigh on scalar instructions.
-    #[inline(never)]
-    fn compute_rows(
-        &mut self,
-        instruction: &Instruction,
-        is_doubtful: bool,
-        block: &mut Block,
-    ) -> Result<(), Stop> {
-        self.compute::<N>(instruction, is_doubtful, block)
-    }
-
-    #[inline(always)]
-    fn compute<const M: usize>(
-        &mut self,
-        instruction: &Instruction,
-        is_doubtful: bool,
-        block: &mut Block,
-    ) -> Result<(), Stop> {
-        match &instruction.action {
-            Action::Integer(function) => self.integer::<M>(*function, instruction, is_doubtful),
-            Action::Numeric(numeric) => {
-                self.numeric::<M>(numeric, instruction, is_doubtful, block)?
-            }
-            Action::Load(access) => self.load::<M>(access, instruction, is_doubtful, block)?,
-            Action::Store(access) => self.store::<M>(access, instruction, is_doubtful, block)?,
-            Action::Atomic(access, function) => {
-                self.atomic::<M>(access, *function, instruction, block)?
-            }
-            _ => unreachable!("the group's own loop runs the others"),
+        for axis in 0..3 {
+            self.set_shared(
+                shared::COUNTERS + axis as u8,
+                Bits::computed(first[axis], differs[axis]),
+            );
         }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn integer<const M: usize>(
-        &mut self,
-        function: Integer,
-        instruction: &Instruction,
-        is_doubtful: bool,
-    ) {
-        let [left, right, third] = &instruction.sources;
-        let (a, mut b, c) = (self.read::<M>(left), self.read::<M>(right), self.read::<M>(third));
-        if instruction.flip != 0 || instruction.shift != 0 {
-            b = b.map(|source| instruction.right(source));
-        }
-        let values = function.apply(instruction, [&a, &b, &c]);
-        if is_doubtful || function.mixes_signs(instruction) {
-            let unknown = self.integer_spread(function, instruction, [&a, &b, &c]);
-            return self.write(instruction, &values, Some(&unknown));
-        }
-        self.write(instruction, &values, None);
-    }
-
-    #[cold]
-    fn integer_spread<const M: usize>(
-        &self,
-        function: Integer,
-        instruction: &Instruction,
-        values: [&Lanes<M>; 3],
-    ) -> Lanes<M> {
-        let [a, b, c] = instruction.sources.each_ref().map(|it| self.read_unknown::<M>(it));
-        from_fn(|lane| {
-            let unknown = [a[lane], instruction.right_unknown(b[lane]), c[lane]];
-            function.spread(instruction, lane, values.map(|source| source[lane]), unknown)
-        })
-    }
-
-    fn numeric<const M: usize>(
-        &mut self,
-        numeric: &Numeric,
-        instruction: &Instruction,
-        is_doubtful: bool,
-        block: &mut Block,
-    ) -> Result<(), Stop> {
-        let sources = instruction.sources.each_ref().map(|it| self.read::<M>(it));
-        let mut lanes = self.lanes(instruction);
-        let unknown = is_doubtful.then(|| {
-            let of_sources = instruction.sources.each_ref().map(|it| self.read_unknown::<M>(it));
-            let (mut unknown, uncertain) = ([0; M], self.uncertain_lanes(instruction));
-            for lane in lanes_of(lanes) {
-                let bits = of_sources.each_ref().map(|source| source[lane]);
-                if bits != [0; 3] || uncertain >> lane & 1 == 1 {
-                    let changes_flags;
-                    (unknown[lane], changes_flags) = numeric.spread(bits);
-                    block.flags_are_unknown |= changes_flags;
-                    lanes &= !(u64::from(changes_flags) << lane);
-                }
-            }
-            unknown
-        });
-        numeric.check_encodings(&sources[0], lanes)?;
-        let (values, flags) = numeric.apply(sources, lanes);
-        block.raise(flags);
-        self.write(instruction, &values, unknown.as_ref());
-        Ok(())
-    }
-
-    /// A word of the scalar instruction set. Plain arithmetic is done here, for speed.
-    #[inline(always)]
-    fn word(
-        &mut self,
-        op: &Op,
-        instruction: &Instruction,
-        is_doubtful: bool,
-        block: &mut Block,
-    ) -> Result<(), Stop> {
-        if let (op::Action::Scalar(Scalar::Alu(function, _)), Target::Scalar(queue)) =
-            (op.action, instruction.target)
-            && !is_doubtful
-            && op.destinations[1] == 0
-        {
-            let [a, b, c] = instruction.sources.each_ref().map(|it| self.read::<1>(it)[0]);
-            self.push_scalar(queue, function(a, op.right(b), c, op).0.into());
-            return Ok(());
-        }
-        let (pushes, flags) = block.scalar_unit.execute(op, instruction.pc, &self.shared[..8])?;
-        pushes.into_iter().for_each(|(queue, bits)| self.push_scalar(queue, bits));
-        block.raise(Flags::from_bits_truncate((flags.value & !flags.unknown) as u8));
-        block.flags_are_unknown |= flags.unknown != 0;
-        Ok(())
-    }
-
-    /// The two sources that decide where the group goes next.
-    #[inline(always)]
-    fn steering(&self, instruction: &Instruction, is_doubtful: bool) -> Result<[u64; 2], Stop> {
-        if is_doubtful {
-            return Err(steered("the branch", "a register"));
-        }
-        Ok([0, 1].map(|index| self.read::<1>(&instruction.sources[index])[0]))
     }
 
     /// Checks that the sources may be read, and releases those without `.reuse`. Says whether any
     /// of them, or the predicate, has unknown bits.
     #[inline(always)]
-    fn take_sources(&mut self, instruction: &Instruction, block: &Block) -> Result<bool, Stop> {
+    pub fn take_sources(&mut self, instruction: &Instruction, block: &Block) -> Result<bool, Stop> {
         if self.tags & instruction.tag_mask != instruction.tags
             || self.empty & instruction.reads_shared != 0
         {
@@ -425,7 +217,38 @@ impl<const N: usize> Group<N> {
     }
 
     pub fn counters(&self, axis: usize) -> &Lanes<N> {
-        &self.rows[VECTORS + axis]
+        &self.counters[axis]
+    }
+
+    /// `t#1` to `u#4`.
+    pub fn scalar_queues(&self) -> &[Bits] {
+        &self.shared[..shared::INPUTS.into()]
+    }
+
+    /// A source that is the same in all lanes, if its place shows that it is.
+    #[inline(always)]
+    pub fn uniform(&self, source: &Source) -> Option<u64> {
+        let is_uniform = match source.place {
+            Place::Shared(_) => true,
+            Place::Counter(axis) => axis > 0 && self.is_in_one_row,
+            Place::Vector(_) => false,
+        };
+        is_uniform.then(|| self.read::<1>(source)[0])
+    }
+
+    /// The row of a source, if that holds the low `bits` of its lanes side by side.
+    #[inline(always)]
+    pub fn packed_row(&self, source: &Source, bits: u32) -> Option<&Packed<N>> {
+        let Place::Vector(slot) = source.place else { return None };
+        let row = self.row(slot);
+        let fits = u32::from(self.lane_bits[row]) == bits && source.mask >> (bits - 1) != 0;
+        fits.then(|| &self.rows[row])
+    }
+
+    #[inline(never)]
+    fn read_packed<const M: usize>(&self, source: &Source, row: usize) -> Lanes<M> {
+        let lanes = self.rows[row].lanes(self.lane_bits[row].into());
+        from_fn(|lane| source.extend(lanes[lane % N]))
     }
 
     /// A source in each lane, extended. `M` is `N`, or 1 for a source that all lanes share.
@@ -437,7 +260,10 @@ impl<const N: usize> Group<N> {
                     .extend(self.shared[usize::from(number % 64)].value | source.constant);
                     M];
             }
-            Place::Vector(slot) => &self.rows[self.row(slot)],
+            Place::Vector(slot) if N > 1 && self.lane_bits[self.row(slot)] != 64 => {
+                return self.read_packed(source, self.row(slot));
+            }
+            Place::Vector(slot) => &self.rows[self.row(slot)].0,
             Place::Counter(axis) => self.counters(axis.into()),
         };
         from_fn(|lane| source.extend(row[lane % N]))
@@ -466,22 +292,15 @@ impl<const N: usize> Group<N> {
         let first = Bits { value: values[0], unknown: unknown.map_or(0, |lanes| lanes[0]) };
         match instruction.target {
             Target::Vector(queue) => {
-                let (queue, shift) = (queue % 4, 4 * (queue % 4));
-                let head = &mut self.heads[usize::from(queue)];
-                *head = head.wrapping_sub(1);
-                let row = self.row(shift);
+                let row = self.push_row(instruction, queue, 64);
                 let everywhere = 0u64.wrapping_sub(instruction.ignores_predicate.into());
                 for lane in 0..N {
-                    self.rows[row][lane] =
+                    self.rows[row].0[lane] =
                         values[lane % M] & mask & (self.lane_masks[lane] | everywhere);
                 }
-                self.types[row] = instruction.result_type;
-                let is_unknown =
-                    unknown.is_some_and(|lanes| self.write_unknown(instruction, row, lanes));
-                self.tags = pushed(self.tags, 4 * shift, 4, instruction.result_tag);
-                self.unknown_vectors =
-                    pushed(self.unknown_vectors.into(), shift, 1, is_unknown.into()) as u16;
-                self.written_vectors = pushed(self.written_vectors.into(), shift, 1, 1) as u16;
+                if unknown.is_some_and(|lanes| self.write_unknown(instruction, row, lanes)) {
+                    self.unknown_vectors |= 1 << (4 * (queue % 4));
+                }
             }
             Target::Scalar(queue) => self.push_scalar(queue, first.masked(mask)),
             Target::Predicate if instruction.once => self.set_predicate(first),
@@ -495,6 +314,33 @@ impl<const N: usize> Group<N> {
             }
             Target::None | Target::Output(_) => {}
         }
+    }
+
+    /// Pushes a known result of the first few lanes, whose elements lie side by side in `bytes`.
+    /// The other lanes get zero.
+    #[inline(always)]
+    pub fn write_packed(&mut self, instruction: &Instruction, queue: u8, bits: u32, bytes: &[u8]) {
+        let row = self.push_row(instruction, queue, bits as u8);
+        let (active, others) =
+            self.rows[row].bytes_mut(N * bits as usize / 8).split_at_mut(bytes.len());
+        active.copy_from_slice(bytes);
+        if !others.is_empty() {
+            others.fill(0);
+        }
+    }
+
+    /// Makes room in a queue for a known result, and gives its row.
+    #[inline(always)]
+    fn push_row(&mut self, instruction: &Instruction, queue: u8, lane_bits: u8) -> usize {
+        let (head, newest) = (&mut self.heads[usize::from(queue % 4)], 4 * (queue % 4));
+        *head = head.wrapping_sub(1);
+        let row = self.row(newest);
+        self.types[row] = instruction.result_type;
+        self.lane_bits[row] = lane_bits;
+        self.tags = pushed(self.tags, 4 * newest, 4, instruction.result_tag);
+        self.unknown_vectors = pushed(self.unknown_vectors.into(), newest, 1, 0) as u16;
+        self.written_vectors = pushed(self.written_vectors.into(), newest, 1, 1) as u16;
+        row
     }
 
     /// Notes the unknown bits of a new row, and says whether there are any.
@@ -512,7 +358,7 @@ impl<const N: usize> Group<N> {
         self.unknown_rows[row] = [0; N];
         for lane in lanes_of(lanes) {
             let is_uncertain = uncertain >> lane & 1 == 1;
-            let if_inactive = if is_uncertain { self.rows[row][lane] } else { 0 };
+            let if_inactive = if is_uncertain { self.rows[row].0[lane] } else { 0 };
             self.unknown_rows[row][lane] =
                 unknown[lane % M] & instruction.result_mask | if_inactive;
         }
@@ -540,21 +386,12 @@ impl<const N: usize> Group<N> {
     fn set_predicate(&mut self, bits: Bits) {
         self.set_shared(shared::PREDICATE, bits);
         let enabled = if self.ignores_predicate { u64::MAX } else { bits.value | bits.unknown };
-        self.active = enabled & self.existing;
         self.uncertain = bits.unknown & self.existing;
-        self.lane_masks = from_fn(|lane| 0u64.wrapping_sub(self.active >> lane & 1));
+        if self.active != enabled & self.existing {
+            self.active = enabled & self.existing;
+            self.lane_masks = from_fn(|lane| 0u64.wrapping_sub(self.active >> lane & 1));
+        }
     }
-}
-
-/// What [`Group::step`] gives when the body stops.
-const END: usize = usize::MAX;
-
-#[inline(always)]
-fn arrive(index: Option<u32>, target: u64) -> Result<usize, Stop> {
-    index.map(|index| index as usize).ok_or_else(|| {
-        FaultKind::InstructionPc
-            .at(target, format_args!("{target:#x} is no instruction of this body"))
-    })
 }
 
 /// A queue of four entries of `width` bits, which lies at `shift` in `all`, after a push.
@@ -562,18 +399,4 @@ fn arrive(index: Option<u32>, target: u64) -> Result<usize, Stop> {
 fn pushed(all: u64, shift: u8, width: u8, newest: u64) -> u64 {
     let queue = ((1 << (4 * width)) - 1) << shift;
     all & !queue | (all & queue) << width & queue | newest << shift
-}
-
-#[cold]
-fn out_of_steps(block: &Block) -> Stop {
-    let choices = &block.launch.settings.vector;
-    let (whole, name, limit) =
-        match choices.vector_block_steps - block.steps < choices.vector_group_steps {
-            true => ("block", "vector_block_steps", choices.vector_block_steps),
-            false => ("group", "vector_group_steps", choices.vector_group_steps),
-        };
-    Error::limit(format_args!(
-        "the {whole} has not ended after the limit of {limit} instructions (setting {name})"
-    ))
-    .into()
 }

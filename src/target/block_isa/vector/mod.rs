@@ -5,10 +5,13 @@
 
 mod access;
 mod across;
+mod arithmetic;
 mod bind;
 mod body;
 mod bounds;
 mod commit;
+mod execute;
+mod fast;
 mod float;
 mod group;
 mod header;
@@ -34,9 +37,11 @@ use crate::data::{Bits, Spans};
 use crate::isa::Decoded;
 use crate::num::Flags;
 use crate::settings::Settings;
+use crate::target::LaneFunction;
 pub(super) use body::Bodies;
 use body::Body;
-use group::{Block, Group};
+use execute::Block;
+use group::Group;
 pub use header::VectorHeader;
 use instruction::{Action, Instruction};
 use observer::Observer;
@@ -129,6 +134,7 @@ struct Finished {
 /// Runs the groups in order, which is a legal order for every kind of block.
 fn run(body: &Body, launch: &Launch, scalar_unit: &mut dyn ScalarUnit) -> Result<Finished, Stop> {
     check_size(launch)?;
+    let observer = Observer::if_needed(body, launch);
     let mut block = Block {
         launch,
         scalar_unit,
@@ -139,7 +145,9 @@ fn run(body: &Body, launch: &Launch, scalar_unit: &mut dyn ScalarUnit) -> Result
         flags: Flags::empty(),
         flags_are_unknown: false,
         steps: 0,
-        observer: Observer::if_needed(body, launch),
+        fast_steps: 0,
+        takes_fast_paths: observer.is_none(),
+        observer,
     };
     let (mut lone, mut wide, mut lane_steps) = (None, None, 0u64);
     for number in 0..launch.groups() {
@@ -166,12 +174,17 @@ fn run(body: &Body, launch: &Launch, scalar_unit: &mut dyn ScalarUnit) -> Result
     let value = u64::from(block.flags.bits());
     let flags =
         Bits { value, unknown: if block.flags_are_unknown { ALL_FLAGS & !value } else { 0 } };
-    let observed = block.observer.map(|observer| observer.finish(launch, &block.tiles));
+    let mut observed = block.observer.map(|observer| observer.finish(launch, &block.tiles));
+    // A range is that of the last store to its element.
+    if block.races.has_kept_earlier_store {
+        observed.iter_mut().for_each(|run| run.leeways.clear());
+    }
     let body_run = BodyRun {
         code: body.start..body.start.saturating_add(body.bytes.len() as u64),
         groups: launch.groups(),
         steps: block.steps,
         lane_steps,
+        fast_steps: block.fast_steps,
         ..observed.unwrap_or_default()
     };
     let (loads, stores) = block.memory.finish(&block.races);
@@ -203,6 +216,17 @@ fn check_size(launch: &Launch) -> Result<(), Stop> {
         .into());
     }
     Ok(())
+}
+
+/// What the lanes of a body's instruction compute, if it has typed data.
+pub(crate) fn lane_function(mnemonic: &str) -> Option<LaneFunction> {
+    let name = mnemonic.strip_prefix("V.").or(mnemonic.strip_prefix("L."))?;
+    Some(match name {
+        "RDFADD" => LaneFunction::Sum,
+        "RDFMAX" | "RDFMIN" | "FABS" | "FCLASS" => LaneFunction::Order,
+        _ if name.contains("CVT") => LaneFunction::Convert,
+        _ => LaneFunction::of(float::op_of(name)?),
+    })
 }
 
 /// A word of a body as coverage counts it, unless it cannot run under these settings.

@@ -7,7 +7,8 @@ use std::array::from_fn;
 use super::access::Access;
 use super::body::Body;
 use super::bounds::Bounds;
-use super::group::{Block, Group, Lanes};
+use super::execute::Block;
+use super::group::{Group, Lanes};
 use super::instruction::{Action, Instruction, Place, Source, Target, lanes_of, shared};
 use super::tiles::Tiles;
 use super::{LANES, Launch};
@@ -46,8 +47,7 @@ pub struct Observer {
 
 impl Observer {
     pub fn if_needed(body: &Body, launch: &Launch) -> Option<Box<Self>> {
-        let counts_usage =
-            launch.detailed && launch.inquiry.is_none_or(|inquiry| !inquiry.skips_usage);
+        let counts_usage = launch.detailed && launch.inquiry.is_none();
         let unused = |it: &Instruction| Usage {
             operation: it.operation,
             runs: 0,
@@ -81,16 +81,14 @@ impl Observer {
     }
 
     fn sample(&mut self, index: usize, instruction: &Instruction, before: &Before) {
-        let (Some(usage), Action::Numeric(numeric)) =
-            (self.usage.get_mut(index), &instruction.action)
-        else {
-            return;
-        };
+        let Some(usage) = self.usage.get_mut(index) else { return };
         let is_known = |&lane: &usize| before.unknown.iter().all(|source| source[lane] == 0);
         for lane in lanes_of(before.lanes).filter(is_known).take(MAX_SAMPLES - self.samples) {
-            usage
-                .operands
-                .push(numeric.operands(before.sources.each_ref().map(|source| source[lane])));
+            let sources = before.sources.each_ref().map(|source| source[lane]);
+            usage.operands.push(match &instruction.action {
+                Action::Numeric(numeric) => numeric.operands(sources),
+                _ => sources.map(|bits| bits & instruction.sources[0].mask),
+            });
             self.samples += 1;
         }
     }
@@ -162,7 +160,7 @@ impl<const N: usize> Group<N> {
             usage.runs += 1;
             usage.lanes += u64::from(self.lanes(instruction).count_ones());
         }
-        let is_sampled = matches!(instruction.action, Action::Numeric(_))
+        let is_sampled = instruction.operation.types.is_some()
             && !observer.usage.is_empty()
             && observer.samples < MAX_SAMPLES;
         let is_watched = observer
@@ -178,7 +176,9 @@ impl<const N: usize> Group<N> {
         let next = self.step(body, instruction, index, block)?;
         if let Some(before) = &before {
             let result = self.result(instruction, block);
-            observer.sample(index, instruction, before);
+            if is_sampled {
+                observer.sample(index, instruction, before);
+            }
             if is_written {
                 observer.note_writers(self.number, instruction, before, block);
             }

@@ -6,7 +6,7 @@ use crate::data::tile::{element, set_element};
 
 /// Room for `M` elements of any width.
 #[derive(Clone, Copy)]
-pub struct Packed<const M: usize>([u64; M]);
+pub struct Packed<const M: usize>(pub [u64; M]);
 
 /// Evaluates `$work` with `$bits` as a constant, so that its loop is compiled for each width.
 macro_rules! by_width {

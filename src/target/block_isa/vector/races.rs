@@ -32,6 +32,8 @@ pub struct Races {
     store: u32,
     first_of_group: u32,
     is_atomic: bool,
+    /// Some byte keeps what an earlier store wrote, because the setting says so.
+    pub has_kept_earlier_store: bool,
     /// What earlier groups left in bytes that a later one overwrote: a value and its unknown bits.
     rivals: FxHashMap<(Space, u64), (u8, u8)>,
 }
@@ -39,7 +41,15 @@ pub struct Races {
 impl Races {
     pub fn new(order: StoreOrder, is_parallel: bool) -> Self {
         let rivals = FxHashMap::default();
-        Self { order, is_parallel, store: 0, first_of_group: 1, is_atomic: false, rivals }
+        Self {
+            order,
+            is_parallel,
+            store: 0,
+            first_of_group: 1,
+            is_atomic: false,
+            has_kept_earlier_store: false,
+            rivals,
+        }
     }
 
     pub fn start_group(&mut self) {
@@ -56,6 +66,12 @@ impl Races {
         Ok(())
     }
 
+    /// What the running store leaves in [`Cells::stamps`].
+    #[inline]
+    pub fn stamp(&self) -> u32 {
+        self.store
+    }
+
     /// Writes `run` over `cells`, which are as long.
     #[inline]
     pub fn write(&mut self, space: Space, cells: Cells, run: ByteRun) {
@@ -69,16 +85,13 @@ impl Races {
         {
             return self.write_contested(space, cells, run, others);
         }
-        cells.bytes.copy_from_slice(run.bytes);
-        match run.unknown {
-            [] => cells.unknown.fill(0),
-            unknown => cells.unknown.copy_from_slice(unknown),
-        }
+        overwrite(cells.bytes, cells.unknown, run);
         cells.stamps.fill(store);
     }
 
     #[cold]
     fn write_contested(&mut self, space: Space, cells: Cells, run: ByteRun, others: u32) {
+        self.has_kept_earlier_store |= self.order == StoreOrder::First;
         for (offset, &byte) in run.bytes.iter().enumerate() {
             let old = (cells.bytes[offset], cells.unknown[offset]);
             let mut new = (byte, run.unknown.get(offset).copied().unwrap_or(0));
@@ -99,6 +112,16 @@ impl Races {
         for (&(_, at), &rival) in self.rivals.iter().filter(|((of, _), _)| *of == space) {
             settle(at, &|last| winner(self.order, rival, last));
         }
+    }
+}
+
+/// Writes a run that no other store contests.
+#[inline]
+pub fn overwrite(bytes: &mut [u8], unknown: &mut [u8], run: ByteRun) {
+    bytes.copy_from_slice(run.bytes);
+    match run.unknown {
+        [] => unknown.fill(0),
+        mask => unknown.copy_from_slice(mask),
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::races::{Cells, Races, Space};
+use super::races::{Cells, Races, Space, overwrite};
 use super::{Launch, MAX_SOURCES};
 use crate::data::record::Spot;
 use crate::data::tile::{Shape, Tile};
@@ -24,7 +24,9 @@ struct Area<'a> {
     bytes: Cow<'a, [u8]>,
     /// Empty for a source without don't-cares, until something is stored there.
     unknown: Cow<'a, [u8]>,
-    /// Empty until something is stored there.
+    /// The stores so far with their stamps, for as long as each has come after the one before. Those
+    /// cannot contest a byte, so `stamps` stays empty until then.
+    ascending: Vec<(Range<usize>, u32)>,
     stamps: Vec<u32>,
     /// The type that the stores had.
     dtype: Option<DType>,
@@ -33,6 +35,12 @@ struct Area<'a> {
 impl Area<'_> {
     fn undefined(size: usize) -> Self {
         Self { bytes: vec![0; size].into(), unknown: vec![0xff; size].into(), ..Self::default() }
+    }
+
+    #[cold]
+    fn stamp_earlier_stores(&mut self) {
+        self.stamps = vec![0; self.bytes.len()];
+        self.ascending.drain(..).for_each(|(range, stamp)| self.stamps[range].fill(stamp));
     }
 }
 
@@ -125,6 +133,14 @@ impl<'a> Tiles<'a> {
         }
     }
 
+    /// The bytes from `at`, if they lie in a tile and have no unknown bits.
+    #[inline]
+    pub fn known(&self, at: u64, length: usize) -> Option<&[u8]> {
+        let (index, range) = self.find(at, length)?;
+        let area = &self.areas[index];
+        area.unknown.get(range.clone()).is_none_or(all_zero).then(|| &area.bytes[range])
+    }
+
     /// Fills `bytes`, and `unknown` if it says that they have unknown bits.
     #[inline]
     pub fn read(&self, at: u64, bytes: &mut [u8], unknown: &mut [u8]) -> Result<bool, Stop> {
@@ -150,18 +166,24 @@ impl<'a> Tiles<'a> {
         let is_stack = self.has_stack && index == STACK;
         self.stack_is_dirty |= is_stack;
         let area = &mut self.areas[index];
-        if area.stamps.is_empty() {
-            area.stamps = vec![0; area.bytes.len()];
-            area.unknown.to_mut().resize(area.stamps.len(), 0);
+        if area.unknown.is_empty() {
+            area.unknown = vec![0; area.bytes.len()].into();
         }
         if area.dtype != Some(dtype) {
             area.dtype = Some(area.dtype.map_or(dtype, |earlier| common_type(earlier, dtype)));
         }
-        let cells = Cells {
-            bytes: &mut area.bytes.to_mut()[range.clone()],
-            unknown: &mut area.unknown.to_mut()[range.clone()],
-            stamps: &mut area.stamps[range],
-        };
+        if area.stamps.is_empty() && area.ascending.last().is_some_and(|it| it.0.end > range.start)
+        {
+            area.stamp_earlier_stores();
+        }
+        let bytes = &mut area.bytes.to_mut()[range.clone()];
+        let unknown = &mut area.unknown.to_mut()[range.clone()];
+        if area.stamps.is_empty() {
+            overwrite(bytes, unknown, run);
+            area.ascending.push((range, races.stamp()));
+            return Ok(());
+        }
+        let cells = Cells { bytes, unknown, stamps: &mut area.stamps[range] };
         races.write(
             if index < MAX_SOURCES || is_stack { Space::Scratch } else { Space::Result },
             cells,

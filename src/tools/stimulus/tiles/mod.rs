@@ -1,5 +1,7 @@
 //! Tile blocks for PTO and LinxISA. Each case loads its operands, runs, and stores its results.
 
+mod body;
+pub mod body_words;
 mod lanes;
 mod memory;
 mod products;
@@ -31,7 +33,10 @@ impl generate::Writer for Writer<'_> {
     }
 
     fn write(&mut self, case: &Case) -> Written {
-        match self.entry(&case.operation).family {
+        let Some(entry) = self.catalogue.find(&case.operation) else {
+            return self.vector_block(case);
+        };
+        match entry.family {
             Family::Map(map @ Map::Lanes(..)) => self.map(case, map),
             Family::Map(Map::Compare(_)) => self.compare(case),
             Family::Map(map @ Map::Select(_)) => self.select(case, map),
@@ -49,7 +54,8 @@ impl generate::Writer for Writer<'_> {
     /// Two kinds of case were not written by version 0.1: a Layout on a shared tile, and the slope
     /// that makes plain integer sums round. They come last, so that a seed keeps its program.
     fn comes_last(&self, case: &Case) -> bool {
-        match self.entry(&case.operation).family {
+        let Some(entry) = self.catalogue.find(&case.operation) else { return false };
+        match entry.family {
             Family::Memory(
                 Transfer::ToShared { .. } | Transfer::FromShared { .. } | Transfer::StoreQuarters,
             ) => case.layout.is_some(),

@@ -1,6 +1,6 @@
 //! Shapes, the names of live tiles, and the text of one block.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::Written;
 use crate::stimulus::draft::Draft;
@@ -102,6 +102,17 @@ pub struct Block {
     pub all_pes: bool,
 }
 
+/// The tiles that the B.IOT words of a block name.
+#[derive(Default)]
+pub struct Bindings<'a> {
+    pub sources: &'a [Tile],
+    pub results: &'a [Spec],
+    pub writes_acc: bool,
+    pub all_pes: bool,
+    /// The first source is the C of a matrix product.
+    pub accumulates: bool,
+}
+
 /// The two ways to write B.DATR and B.IOT in assembly.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Dialect {
@@ -129,9 +140,11 @@ pub struct Writer<'a> {
     pub result_bytes: u64,
     dialect: Dialect,
     /// The cases within the limits, from which those that feed the case under test are drawn.
-    allowed: &'a [Case],
+    pub allowed: &'a [Case],
     tile_bytes: u64,
     hands: [Hand; 4],
+    /// The variants of each form of a vector body that has had a turn, by its index.
+    pub body_words: BTreeMap<usize, Vec<(Case, u64)>>,
 }
 
 /// The value of B.DATR's Layout in `case`.
@@ -169,6 +182,7 @@ impl<'a> Writer<'a> {
             allowed,
             tile_bytes,
             hands: Default::default(),
+            body_words: BTreeMap::new(),
         }
     }
 
@@ -311,7 +325,7 @@ impl<'a> Writer<'a> {
         Block { attributes, ..block }
     }
 
-    fn line(&mut self, text: impl std::fmt::Display) {
+    pub fn line(&mut self, text: impl std::fmt::Display) {
         self.code_bytes += 4;
         self.draft.line(text);
     }
@@ -363,14 +377,12 @@ impl<'a> Writer<'a> {
         Tile { spec, hand, serial: *taken - 1 }
     }
 
-    /// Writes the B.IOT of `block`: two sources in each from the first, and the results at the end.
-    fn bind(&mut self, block: &Block) -> Vec<Tile> {
+    /// Writes the B.IOT of a block: two sources in each from the first, and the results at the end.
+    pub fn bind(&mut self, block: &Bindings) -> Vec<Tile> {
         let names: Vec<_> = block.sources.iter().map(|&tile| self.name(tile)).collect();
         // PTO refuses an accumulation whose C and D are encoded alike.
         let avoided = (0..4).find(|n| names.first() == Some(&format!("t#{}", n + 1)));
-        let avoided = avoided.filter(|_| {
-            matches!(block.entry.family, Family::Matrix(Matrix::Product(variant)) if variant.addend == Addend::Accumulator)
-        });
+        let avoided = avoided.filter(|_| block.accumulates);
         let (mask, copies) = if block.all_pes { ("mask=1111", 4) } else { ("mask=1000", 1) };
         let count = names.len().div_ceil(2).max(block.results.len());
         let mut tiles = Vec::new();
@@ -401,18 +413,32 @@ impl<'a> Writer<'a> {
         tiles
     }
 
-    /// Writes `block`, and gives its local results.
-    pub fn emit(&mut self, block: Block) -> Vec<Tile> {
+    /// Puts the values of these expressions in registers, and gives their names.
+    pub fn set_registers(&mut self, scalars: &[String]) -> Vec<String> {
         let first = self.draft.below(6);
-        let registers: Vec<_> =
-            (first..).take(block.scalars.len()).map(|n| format!("a{n}")).collect();
+        let registers: Vec<_> = (first..).take(scalars.len()).map(|n| format!("a{n}")).collect();
         if !registers.is_empty() {
             self.line("C.BSTART.STD");
         }
-        for (register, value) in registers.iter().zip(&block.scalars) {
+        for (register, value) in registers.iter().zip(scalars) {
             self.code_bytes += LI_BYTES;
             self.draft.line(format_args!("li {value}, ->{register}"));
         }
+        registers
+    }
+
+    pub fn set_dims(&mut self, dims: &[u32]) {
+        for (index, &dim) in dims.iter().enumerate() {
+            match dim < 256 && !self.draft.one_in(4) {
+                true => self.line(format_args!("C.B.DIMI {dim}, ->lb{index}")),
+                false => self.line(format_args!("B.DIM zero, {dim}, ->lb{index}")),
+            }
+        }
+    }
+
+    /// Writes `block`, and gives its local results.
+    pub fn emit(&mut self, block: Block) -> Vec<Tile> {
+        let registers = self.set_registers(&block.scalars);
         let operation =
             isa::operations().iter().find(|operation| operation.name == block.entry.name);
         let spelling = operation.expect("every entry has an encoding").spelling();
@@ -423,16 +449,17 @@ impl<'a> Writer<'a> {
         if let Some(extra) = &block.extra {
             self.line(extra);
         }
-        for (index, &dim) in block.dims.iter().enumerate() {
-            match dim < 256 && !self.draft.one_in(4) {
-                true => self.line(format_args!("C.B.DIMI {dim}, ->lb{index}")),
-                false => self.line(format_args!("B.DIM zero, {dim}, ->lb{index}")),
-            }
-        }
+        self.set_dims(&block.dims);
         if !registers.is_empty() {
             self.line(format_args!("B.IOR [{}]", registers.join(", ")));
         }
-        self.bind(&block)
+        self.bind(&Bindings {
+            sources: &block.sources,
+            results: &block.results,
+            writes_acc: block.writes_acc,
+            all_pes: block.all_pes,
+            accumulates: matches!(block.entry.family, Family::Matrix(Matrix::Product(variant)) if variant.addend == Addend::Accumulator),
+        })
     }
 
     /// Writes `block`, and stores its results.
