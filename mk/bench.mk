@@ -6,7 +6,7 @@
 bench: $(if $(filter lockstep,$(or $(ROWS),lockstep)),$(BUILD)/pto/bench $(BUILD)/pto-bare/bench)
 	@scripts/need.sh cargo c++ cmake python3
 	@mkdir -p $(OUT)
-	$(CARGO) bench --locked --features peers --bench speed -- --build $(abspath $(BUILD)) \
+	$(CARGO) bench --locked --profile release --features peers --bench speed -- --build $(abspath $(BUILD)) \
 	  $(or $(ROWS),--json $(abspath $(OUT))/bench.json)
 
 # Apart from `make lint`, because SoftFloat builds only on x86-64 Linux.

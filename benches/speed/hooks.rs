@@ -2,8 +2,9 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::hint::black_box;
+use std::path::{Path, PathBuf};
 
 use tilecosim::data::record::{Instruction, Step};
 use tilecosim::isa::Revision::Pto0583;
@@ -164,6 +165,18 @@ pub fn scalar() -> (f64, f64) {
         instance.finish();
     }
     (STEPS as f64 / best, allocations as f64 * 1e6 / STEPS as f64)
+}
+
+/// Records `steps` instructions of the scalar loop in `folder`, and gives the trace. `pace` makes
+/// the tags and the cycles differ.
+pub fn record_trace(folder: &Path, steps: usize, pace: usize) -> PathBuf {
+    let options = CString::new(format!("out={} trace=yes", folder.display())).unwrap();
+    let instance = Instance::open(&options);
+    for (tag, retired) in (0..).step_by(pace).zip(scalar_stream().take(steps)) {
+        instance.retire(tag, &retired);
+    }
+    instance.finish();
+    folder.join("trace.jsonl")
 }
 
 /// An instance that fills 64 KiB tiles with one value, and a DUT that agrees.

@@ -3,12 +3,17 @@
 use std::process::{Command, Output};
 use std::time::Instant;
 
+/// How many turns each side of a race in this process gets.
+pub const TURNS: usize = 40;
+
 /// A measured row: the seconds that each side takes for the same work.
 pub struct Race {
     pub ours: f64,
     pub peer: f64,
     /// How many elements, rows or bytes that work holds.
     pub items: usize,
+    /// What ran on our side, where the row's key does not say.
+    pub note: String,
 }
 
 impl Race {
@@ -23,7 +28,8 @@ impl Race {
         mut ours: impl FnMut() -> f64,
         mut peer: impl FnMut() -> f64,
     ) -> Self {
-        let mut race = Self { ours: f64::INFINITY, peer: f64::INFINITY, items };
+        let mut race =
+            Self { ours: f64::INFINITY, peer: f64::INFINITY, items, note: String::new() };
         for _ in 0..turns {
             race.ours = race.ours.min(ours());
             race.peer = race.peer.min(peer());

@@ -1,12 +1,13 @@
-//! The rows that time whole processes: `tilecosim diff`, and the sample bench.
+//! The rows that time whole processes: `tilecosim diff` and `check`, and the sample bench.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tilecosim::base::random::Random;
 
+use crate::hooks::record_trace;
 use crate::measure::{Race, process};
 
 const CLI: &str = env!("CARGO_BIN_EXE_tilecosim");
@@ -45,6 +46,13 @@ fn write_trace(path: &Path, pace: usize) -> std::io::Result<()> {
     out.flush()
 }
 
+/// A command on some traces, beside `json.loads` on each of their lines.
+fn race_on(verb: &str, traces: &[PathBuf]) -> Race {
+    let ours = || process(Command::new(CLI).arg(verb).args(traces)).0;
+    let python = || process(Command::new("python3").args(["-c", JSON_LOADS]).args(traces)).0;
+    Race::run(3, ROWS, ours, python)
+}
+
 /// Items are pairs of rows.
 pub fn diff() -> Race {
     let folder = tempfile::tempdir().unwrap();
@@ -53,9 +61,14 @@ pub fn diff() -> Race {
         write_trace(&path, pace).unwrap();
         path
     });
-    let ours = || process(Command::new(CLI).arg("diff").args(&traces)).0;
-    let python = || process(Command::new("python3").args(["-c", JSON_LOADS]).args(&traces)).0;
-    Race::run(3, ROWS, ours, python)
+    race_on("diff", &traces)
+}
+
+/// `diff` or `check` on traces of our own, one for each pace. Items are instructions.
+pub fn on_own_traces(verb: &str, paces: &[usize]) -> Race {
+    let folder = tempfile::tempdir().unwrap();
+    let record = |&pace: &usize| record_trace(&folder.path().join(pace.to_string()), ROWS, pace);
+    race_on(verb, &Vec::from_iter(paces.iter().map(record)))
 }
 
 /// The CPU seconds of a whole `tilecosim eval` process.

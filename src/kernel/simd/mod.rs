@@ -11,6 +11,8 @@ mod pipeline;
 mod store;
 mod vector;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use fearless_simd::Level;
 use once_cell::sync::Lazy;
 
@@ -45,6 +47,9 @@ macro_rules! dispatch {
 }
 use dispatch;
 
+/// The place in [`Vectors::all`] of the level that kernels run at.
+static CHOSEN: AtomicUsize = AtomicUsize::new(0);
+
 impl Vectors {
     /// Each level that the host has, best first.
     pub fn all() -> &'static [Self] {
@@ -63,8 +68,15 @@ impl Vectors {
         &ALL
     }
 
+    /// The level that kernels run at: the host's best, unless another was [forced](Self::force).
     pub fn best() -> Option<Self> {
-        Self::all().first().copied()
+        Self::all().get(CHOSEN.load(Ordering::Relaxed)).copied()
+    }
+
+    /// Makes every kernel of this process run at this level, for the benchmark.
+    pub fn force(self) {
+        let place = Self::all().iter().position(|level| level.name() == self.name());
+        CHOSEN.store(place.expect("the host has this level"), Ordering::Relaxed);
     }
 
     pub fn name(self) -> &'static str {
