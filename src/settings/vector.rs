@@ -38,6 +38,11 @@ crate::choice! {
 }
 
 crate::choice! {
+    /// What becomes of a lane whose address is a don't-care.
+    pub enum UnknownAddress { Unknown = "unknown", Stop = "stop" }
+}
+
+crate::choice! {
     /// The sign of a float.
     pub enum Sign { Negative = "negative", Positive = "positive" }
 }
@@ -59,6 +64,10 @@ crate::group! {
         /// What a `.local` access outside the block's tiles does. The manual faults. If it is
         /// allowed, a store is dropped and a load gives don't-cares.
         vector_outside_tiles: Permission = Permission::Fault,
+        /// What MGATHER does with an offset that a vector block left undefined: the element is
+        /// `unknown` and its load is left out, or the run must `stop`. The manual does not say, and
+        /// compiled code gathers through such offsets.
+        vector_undefined_offsets: UnknownAddress = UnknownAddress::Unknown,
         /// Whether a body's access may be misaligned. The manual leaves it to the implementation.
         vector_misaligned: Permission = Permission::Allow,
         /// Whether a body may read a register that is released, was written with another width, or

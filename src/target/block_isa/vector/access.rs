@@ -209,8 +209,12 @@ impl<const N: usize> Group<N> {
             }
             None => {
                 let (mut values, mut unknown, mut seen) = ([0; M], [0; M], 0);
+                // Compiled code often loads one value in all lanes, and that is read only once.
+                let (mut last_address, mut bits) = (None, Bits::default());
                 for lane in lanes_of(lanes) {
-                    let bits = block.read_lane(access, addresses[lane], lane)?;
+                    if last_address.replace(addresses[lane]) != Some(addresses[lane]) {
+                        bits = block.read_lane(access, addresses[lane], lane)?;
+                    }
                     values[lane] = bits.value;
                     unknown[lane] = bits.unknown;
                     seen |= bits.unknown;

@@ -1,5 +1,6 @@
 //! The programs that the generator writes, and the coverage that they reach.
 
+mod bodies;
 mod coverage;
 mod goal;
 mod legal;

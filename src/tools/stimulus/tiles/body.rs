@@ -184,7 +184,9 @@ impl Writer<'_> {
         let mut lanes = self.draft.operands.lanes(&lane, count, &|_| [None; 3]);
         if !lane.function.rounds_once() {
             let first = match lane.function {
-                LaneFunction::Sum => self.draft.operands.terms(lane.from, count, count as u32),
+                LaneFunction::Sum if !self.draft.one_in(3) => {
+                    self.draft.operands.terms(lane.from, count, count as u32)
+                }
                 _ => self.keys(lane.from, count),
             };
             let second = |index| if index % 4 == 0 { index } else { count - 1 - index };

@@ -7,7 +7,7 @@ use super::{carrier, finish};
 use crate::data::tile::{Layout, Shape};
 use crate::data::{Bits, Spans};
 use crate::num::DType::{self, *};
-use crate::settings::{GatherOffsets, StoreOrder, TypeLists};
+use crate::settings::{GatherOffsets, StoreOrder, TypeLists, UnknownAddress};
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::{
     Block, Outcome, Packed, Region, View, depends_on_unknown, illegal,
@@ -73,8 +73,14 @@ fn offsets<'a>(block: &'a Block, index: usize, region: Region) -> Result<View<'a
     matching(block, index, region)
 }
 
-/// The address of each lane, by rows, or none where the predicate in source `mask` is clear.
-fn addresses(block: &Block, offsets: View, mask: Option<usize>) -> Result<Vec<Option<u64>>, Stop> {
+/// The address of each lane, by rows, or none where the predicate in source `mask` is clear. An
+/// offset with unknown bits stops the run, unless `skips_unknown` makes it none too.
+fn addresses(
+    block: &Block,
+    offsets: View,
+    mask: Option<usize>,
+    skips_unknown: bool,
+) -> Result<Vec<Option<u64>>, Stop> {
     let Shape { dtype, valid_cols, .. } = offsets.shape;
     let mask = mask.map(|index| matching(block, index, offsets.shape.into())).transpose()?;
     if let Some(mask) = mask {
@@ -90,7 +96,7 @@ fn addresses(block: &Block, offsets: View, mask: Option<usize>) -> Result<Vec<Op
     let lanes = offsets.packed();
     let address = |(lane, offset): (usize, Bits)| {
         let enabled = enabled.as_ref().map_or(1.into(), |mask| mask.get(lane));
-        if enabled == 0.into() {
+        if enabled == 0.into() || skips_unknown && offset.unknown != 0 {
             return Ok(None);
         }
         if enabled.unknown | offset.unknown != 0 {
@@ -115,12 +121,19 @@ pub fn gather(block: &Block) -> Result<Outcome, Stop> {
     let region = region(block)?;
     let offsets = offsets(block, 0, region)?;
     let shape = block.shape(0, dtype, region, block.result_layout(dtype))?;
-    let addresses = addresses(block, offsets, (block.sources.len() > 1).then_some(1))?;
+    let mask = (block.sources.len() > 1).then_some(1);
+    // Only LinxISA has vector blocks, and it has no masks.
+    let skips_unknown = !block.profile.tiles_keep_their_shape
+        && block.source(0)?.shape.is_shapeless()
+        && block.settings.vector.vector_undefined_offsets == UnknownAddress::Unknown;
+    let skipped =
+        if skips_unknown { Bits { value: 0, unknown: dtype.mask() } } else { block.padding(dtype) };
+    let addresses = addresses(block, offsets, mask, skips_unknown)?;
     let mut loads = Spans::default();
     let mut valid = Packed::zeros(dtype.bits(), region.count());
     for (lane, address) in addresses.into_iter().enumerate() {
         let bits = address.map(|address| read(block, address, dtype, &mut loads));
-        valid.set(lane, bits.unwrap_or(Ok(block.padding(dtype))).map_err(in_lane(lane, region))?);
+        valid.set(lane, bits.unwrap_or(Ok(skipped)).map_err(in_lane(lane, region))?);
     }
     let lanewise = if dtype == block.dtype { 0b11 } else { 0 };
     let outcome = Outcome::of(finish(block, 0, shape, valid));
@@ -136,7 +149,7 @@ pub fn scatter(block: &Block) -> Result<Outcome, Stop> {
     if block.profile.tiles_keep_their_shape {
         expect_layout(block, offsets)?;
     }
-    let addresses = addresses(block, offsets, (block.sources.len() > 2).then_some(2))?;
+    let addresses = addresses(block, offsets, (block.sources.len() > 2).then_some(2), false)?;
     let mut writes = Writes::new(block);
     let lanes = data.packed();
     for (lane, address) in addresses.into_iter().enumerate() {
@@ -162,7 +175,8 @@ pub fn swap(block: &Block) -> Result<Outcome, Stop> {
 
     let mut loads = Spans::default();
     let mut by_address = BTreeMap::new();
-    for (lane, address) in addresses(block, offsets, None)?.into_iter().flatten().enumerate() {
+    for (lane, address) in addresses(block, offsets, None, false)?.into_iter().flatten().enumerate()
+    {
         let old = read(block, address, dtype, &mut loads).map_err(in_lane(lane, region))?;
         by_address.entry(address).or_insert((old, Vec::new())).1.push(lane);
     }
