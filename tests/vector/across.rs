@@ -42,7 +42,7 @@ fn a_reduction_combines_the_active_lanes_of_a_group_or_of_the_block() {
     let mut random = Random(1);
     let terms: Vec<_> =
         (0..150).map(|_| (random.below(1 << 24) as f32 / 7e3 - 1e3).to_bits()).collect();
-    let (start, is_active) = (2.5f32.to_bits(), |lane: &usize| lane % 4 != 0);
+    let (start, is_active) = (2.5f32.to_bits(), |lane: &usize| !lane.is_multiple_of(4));
     for (text, combine) in REDUCTIONS {
         let body = format!(
             "v.lwi.local [ta, lc0<<2, 0], ->vt.w; l.addi p, 0, ->u.d; v.cmp.andi lc0.uh, 3, ->p; \

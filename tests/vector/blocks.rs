@@ -25,7 +25,7 @@ fn both_groupings_give_each_combination_of_counters_one_lane() {
             let run = if attributes.is_empty() { inner } else { 6 * inner };
             let lane = |place: u64| {
                 let size = (run - place % run / 64 * 64).min(64);
-                place % inner | (place / inner % 3) << 8 | (place / inner / 3) << 16 | size << 24
+                (place % inner) | (place / inner % 3) << 8 | (place / inner / 3) << 16 | size << 24
             };
             let effects = Rig::new("", &header, body).finish();
             let expected = [known((0..6 * inner).map(lane)), vec![None]].concat();
@@ -176,6 +176,14 @@ fn a_body_that_never_ends_meets_a_limit() {
     assert!(error.contains("group 4") && error.contains("vector_block_steps"), "{error}");
     let huge = "BSTART.VPAR VS8; B.DIM zero, 65535, ->lb0; B.DIM zero, 65535, ->lb1; B.DIM zero, 65535, ->lb2";
     assert!(Rig::new("", huge, "j body").error().contains("groups pass the limit"));
+}
+
+#[test]
+fn a_body_may_have_only_so_many_words() {
+    let rig = Rig::new("", &vpar(1), "addi zero, 0, ->t");
+    let at = rig.runner.program.symbols["body"];
+    let words = rig.bytes(at, 4).0.repeat(131_072);
+    assert!(rig.memory(at, &words).error().contains("may have 131072 instructions"));
 }
 
 #[test]

@@ -13,6 +13,7 @@ const DZ: u64 = 2;
 const OF: u64 = 4;
 const NX: u64 = 16;
 
+type Relation<F> = fn(F, F) -> bool;
 type Meaning<F> = fn([F; 3], Round) -> StatusAnd<F>;
 
 fn arithmetic<F: Float>() -> [(&'static str, Meaning<F>); 9] {
@@ -72,7 +73,7 @@ fn agrees_with_apfloat<F: Float>(suffix: &str) {
             assert_eq!(flags.value & (DZ | NX), u64::from(raised.bits()) & (DZ | NX), "{text}");
         }
     }
-    let comparisons: [(&str, fn(F, F) -> bool); 4] = [
+    let comparisons: [(&str, Relation<F>); 4] = [
         ("feq", |a, b| a == b),
         ("fne", |a, b| a.partial_cmp(&b).is_some_and(|order| order.is_ne())),
         ("flt", |a, b| a < b),

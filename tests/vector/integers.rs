@@ -181,7 +181,7 @@ fn a_known_bit_is_the_same_whatever_the_dont_cares_hold() {
         for (lane, flipped) in (0..64).flat_map(|lane| (0..8).map(move |flipped| (lane, flipped))) {
             let source = |index: usize| {
                 let place = 64 * index + lane;
-                (values[place] ^ masks[place] * (flipped >> index & 1)) as i16 as i128
+                (values[place] ^ (masks[place] * (flipped >> index & 1))) as i16 as i128
             };
             let (result, given) =
                 (meaning([0, 1, 2].map(source), 16), tile.get(0, lane as u32).unwrap());

@@ -85,6 +85,18 @@ fn a_store_that_is_missing_or_stray_fails() {
 }
 
 #[test]
+fn a_dut_that_misses_a_fault_is_told_the_lane() {
+    let source = program(&crate::rig::vpar(257), "v.swi.local lc0.uh, [to, lc0<<2, 0]");
+    let run =
+        Run::new("observe=trap,tile", &source, &settings("vector_outside_tiles=allow"), |_| {});
+    let mismatches = serde_json::to_string(&run.mismatches).unwrap();
+    assert!(
+        mismatches.contains("group 4") && mismatches.contains("lane 0: 4 bytes at to+0x400"),
+        "{mismatches}"
+    );
+}
+
+#[test]
 fn of_several_stores_to_one_address_the_last_is_compared() {
     let source = program("BSTART.MSEQ VS8; C.B.DIMI 3, ->lb1", "v.swi lc1.uh, [zero.ud, 64]");
     let reporting = |values: &[u32]| {

@@ -138,6 +138,17 @@ fn an_exact_store_over_an_approximate_one_is_exact() {
 }
 
 #[test]
+fn a_store_that_loses_a_race_lends_no_range_to_the_winner() {
+    // Both groups store 1.0, the first exactly and the second as the result of exp.
+    let body = "lui 0x3f800, ->t; v.fexp zero.fs, ->vt.w; v.csel lc1.uh, vt#1.uw, t#1.uw, ->vt.w; \
+                v.swi.local vt#1.uw, [to, 0]";
+    let source = program("BSTART.VPAR VS8; C.B.DIMI 2, ->lb1; B.IOT [], last ->t<128B>", body);
+    let spoil = |actual: &mut Effects| change_words(actual, Tile(0), |_, word| word ^ 1);
+    Run::spoiled("ulp_exp=2 store_order=last", &source, spoil).passed();
+    Run::spoiled("ulp_exp=2 store_order=first", &source, spoil).only("tile");
+}
+
+#[test]
 fn the_model_goes_on_from_the_values_that_it_has_tolerated() {
     // The DUT's load sees the model's own value, and not the one that the DUT said that it stored.
     let source = source() + "\nC.BSTART.STD\nlwi [a0, 4], ->a2";

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use super::tiles::body_words;
+use super::tiles::body::words as body_words;
 use super::{Case, vector};
 use tilecosim::Result;
 use tilecosim::base::setting::Value;

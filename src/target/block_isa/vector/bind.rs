@@ -159,7 +159,7 @@ impl Binder<'_> {
                 }
                 let (slot, is_bridge) = (4 * queue + distance, takes_bridge && index == 2);
                 let wanted =
-                    tag::of_width(body::width(operand)) | u64::from(is_bridge) * tag::BRIDGED;
+                    tag::of_width(body::width(operand)) | (u64::from(is_bridge) * tag::BRIDGED);
                 let (shift, is_repeated) = (4 * slot, instruction.reads_vectors >> slot & 1 == 1);
                 let clashes = is_repeated && instruction.tags >> shift & 0xf != wanted;
                 instruction.reads_vectors |= 1 << slot;

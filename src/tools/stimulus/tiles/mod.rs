@@ -1,7 +1,6 @@
 //! Tile blocks for PTO and LinxISA. Each case loads its operands, runs, and stores its results.
 
-mod body;
-pub mod body_words;
+pub mod body;
 mod lanes;
 mod memory;
 mod products;

@@ -1,26 +1,21 @@
-//! One group's registers, and the rules for reading and writing them.
+//! One group's registers, and how instructions read and write them.
 //!
 //! The code is compiled twice. `Group<64>` works on whole rows of lanes. `Group<1>` serves a group
 //! that has a single lane, and there every loop over lanes disappears.
 
+mod stale;
+mod start;
+
 use std::array::from_fn;
 
-use super::bind::illegal;
-use super::execute::Block;
-use super::instruction::{Instruction, Place, Source, Target, lanes_of, shared, tag};
+use super::instruction::{Instruction, Place, Source, Target, lanes_of, shared};
 use super::packed::Packed;
-use super::tiles::Tiles;
-use super::{LANES, Launch};
 use crate::data::Bits;
-use crate::isa::body;
-use crate::num::{DType, PlantedError};
-use crate::settings::Permission;
-use crate::target::block_isa::Stop;
+use crate::num::DType;
 
 /// A value for each of `M` lanes.
 pub type Lanes<const M: usize> = [u64; M];
 
-const UNKNOWN: Bits = Bits { value: 0, unknown: u64::MAX };
 /// The registers of the four vector queues.
 const VECTORS: usize = 16;
 
@@ -62,142 +57,6 @@ pub struct Group<const N: usize> {
 }
 
 impl<const N: usize> Group<N> {
-    pub fn new(launch: &Launch) -> Box<Self> {
-        let mut group = Box::new(Self {
-            number: 0,
-            rows: [Packed::ZEROS; _],
-            lane_bits: [64; _],
-            counters: [[0; N]; _],
-            unknown_rows: [[0; N]; _],
-            is_in_one_row: false,
-            types: [None; _],
-            heads: [0; 4],
-            tags: 0,
-            unknown_vectors: 0,
-            written_vectors: 0,
-            shared: [Bits::default(); _],
-            doubtful: 0,
-            empty: 0,
-            existing: 0,
-            active: 0,
-            uncertain: 0,
-            lane_masks: [0; N],
-            ignores_predicate: launch.settings.planted_error == PlantedError::IgnoredPredicate,
-            spares: Some(Box::new([Packed::ZEROS; _])),
-            open_bridges: 0,
-        });
-        for index in 0..shared::COUNTERS - shared::INPUTS {
-            let input = launch.inputs.get(usize::from(index)).copied();
-            group.set_shared(shared::INPUTS + index, input.unwrap_or(UNKNOWN));
-        }
-        for (axis, bound) in (0..).zip(launch.bounds) {
-            group.set_shared(shared::BOUNDS + axis, bound.into());
-        }
-        for index in 0..shared::PREDICATE - shared::TILES {
-            group.set_shared(shared::TILES + index, Tiles::base(index.into()).into());
-        }
-        group
-    }
-
-    /// Makes this group `number`, which has `count` lanes, with empty queues.
-    pub fn start(&mut self, launch: &Launch, number: u64, count: usize) {
-        self.number = number;
-        self.count_lanes(launch, count);
-        (0..shared::INPUTS).for_each(|slot| self.set_shared(slot, UNKNOWN));
-        self.empty = (1 << shared::INPUTS) - 1;
-        self.tags = 0;
-        self.unknown_vectors = 0;
-        self.written_vectors = 0;
-        self.open_bridges = 0;
-        self.existing = u64::MAX >> (LANES - count);
-        self.set_predicate(self.existing.into());
-    }
-
-    /// Fills the counters. A scalar instruction can read one only where all lanes agree on it.
-    fn count_lanes(&mut self, launch: &Launch, count: usize) {
-        let first = launch.first_counters(self.number);
-        let mut differs = [count > 1, false, false];
-        if first[0] + count as u64 <= launch.bounds[0] {
-            self.counters[0] = from_fn(|lane| first[0] + lane as u64);
-            for axis in 1..3 {
-                if !self.is_in_one_row || self.counters[axis][0] != first[axis] {
-                    self.counters[axis] = [first[axis]; N];
-                }
-            }
-            self.is_in_one_row = true;
-        } else {
-            let mut counters = first;
-            for lane in 0..count {
-                (0..3).for_each(|axis| self.counters[axis][lane] = counters[axis]);
-                counters = launch.next_counters(counters);
-            }
-            differs =
-                from_fn(|axis| self.counters[axis][..count].iter().any(|&it| it != first[axis]));
-            self.is_in_one_row = false;
-        }
-        for axis in 0..3 {
-            self.set_shared(
-                shared::COUNTERS + axis as u8,
-                Bits::computed(first[axis], differs[axis]),
-            );
-        }
-    }
-
-    /// Checks that the sources may be read, and releases those without `.reuse`. Says whether any
-    /// of them, or the predicate, has unknown bits.
-    #[inline(always)]
-    pub fn take_sources(&mut self, instruction: &Instruction, block: &Block) -> Result<bool, Stop> {
-        if self.tags & instruction.tag_mask != instruction.tags
-            || self.empty & instruction.reads_shared != 0
-        {
-            self.take_stale(instruction, block)?;
-        }
-        self.tags &= !instruction.releases;
-        Ok(self.doubtful & instruction.reads_shared != 0
-            || self.unknown_vectors & instruction.reads_vectors != 0)
-    }
-
-    #[cold]
-    fn take_stale(&mut self, instruction: &Instruction, block: &Block) -> Result<(), Stop> {
-        let faults = block.launch.settings.vector.vector_stale_registers == Permission::Fault;
-        let fault = |name: body::Source, rule: &str| {
-            illegal(format_args!("{name} {rule} (setting vector_stale_registers)"))
-        };
-        if let Some(slot) =
-            lanes_of(self.empty & instruction.reads_shared).next().filter(|_| faults)
-        {
-            let name = body::Source::Scalar { queue: slot as u8 / 4, distance: slot as u8 % 4 };
-            return Err(fault(name, "has not been written"));
-        }
-        for slot in lanes_of(instruction.reads_vectors.into()) {
-            let [found, wanted] =
-                [self.tags, instruction.tags].map(|tags| tags >> (4 * slot) & 0xf);
-            let (queue, distance) = (slot as u8 / 4, slot as u8 % 4);
-            let name = body::Source::Vector { queue, distance, reuse: false };
-            let is_written = self.written_vectors >> slot & 1 == 1;
-            if found == wanted {
-                continue;
-            } else if wanted != tag::IMPOSSIBLE && (found ^ wanted) & tag::BRIDGED != 0 {
-                return Err(illegal(format_args!("{name}: a .brg load must feed one .brg store")));
-            } else if faults && !is_written {
-                return Err(fault(name, "has not been written"));
-            } else if faults && found == 0 {
-                return Err(fault(
-                    name,
-                    "was released by an instruction that read it without .reuse",
-                ));
-            } else if faults {
-                let rule =
-                    format!("was written with {} bits, and must be read so", tag::width(found));
-                return Err(fault(name, &rule));
-            } else if !is_written {
-                self.unknown_rows[self.row(slot as u8)] = [u64::MAX; N];
-                self.unknown_vectors |= 1 << slot;
-            }
-        }
-        Ok(())
-    }
-
     /// The lanes in which the instruction runs. A scalar one runs in the first alone.
     #[inline(always)]
     pub fn lanes(&self, instruction: &Instruction) -> u64 {
