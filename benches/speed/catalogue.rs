@@ -23,8 +23,10 @@ const SIDE: usize = 128;
 const ELEMENTS: usize = SIDE * SIDE;
 /// The sets of operands that take turns.
 const SETS: usize = 4;
-/// How many cases are raced, after a short timing of all.
-const FINALISTS: usize = 12;
+/// Each round times the slowest so many cases again, and takes the best of so many turns.
+const ROUNDS: [(usize, usize); 2] = [(usize::MAX, 6), (200, 30)];
+/// How many cases are then raced.
+const FINALISTS: usize = 8;
 
 /// The settings under which a revision takes the most types.
 fn widest(isa: Isa) -> &'static str {
@@ -89,7 +91,10 @@ impl Case {
                     known.entry.name == entry.name
                         && (known.isa != isa || (known.from, known.to) == (from, to))
                 };
-                if !is_left_out && from.bits().max(to.bits()) <= 32 && !cases.iter().any(covers) {
+                if !is_left_out
+                    && from.bits().max(to.bits()) <= 32
+                    && !cases.iter().rev().any(covers)
+                {
                     cases.push(Self { isa, entry, from, to });
                 }
             }
@@ -211,12 +216,15 @@ impl Case {
 
 /// Each case with its seconds for an element, the slowest first.
 fn ranking(store: &mut Store) -> Vec<(Case, f64)> {
-    let mut times = Vec::from_iter(Case::all().into_iter().map(|case| {
-        let mut blocks = case.blocks(store);
-        let best = (0..4).map(|_| once(|| blocks.run())).fold(f64::INFINITY, f64::min);
-        (case, best / (SETS * ELEMENTS) as f64)
-    }));
-    times.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut times = Vec::from_iter(Case::all().into_iter().map(|case| (case, f64::INFINITY)));
+    for (count, turns) in ROUNDS {
+        for (case, best) in times.iter_mut().take(count) {
+            let mut blocks = case.blocks(store);
+            let turn = |_| once(|| blocks.run()) / (SETS * ELEMENTS) as f64;
+            *best = (0..turns).map(turn).fold(*best, f64::min);
+        }
+        times.sort_by(|a, b| b.1.total_cmp(&a.1));
+    }
     times
 }
 

@@ -1,7 +1,7 @@
 //! A product of whole matrices. Each element is what `eval` answers to its `dot`.
 
-use tilecosim::data::tile::{element, set_element};
-use tilecosim::num::{DType, Dot, Env, Flagged, Flags, Function, Line, SumOrder, Summation, Sums};
+use tilecosim::kernel::reference::Factors;
+use tilecosim::num::{DType, Dot, Env, Flagged, Flags, Function, SumOrder, Summation, Sums};
 use tilecosim::settings::{Settings, Subject};
 use tilecosim::{Error, Result, kernel};
 
@@ -58,22 +58,9 @@ impl Product<'_> {
     }
 
     fn in_adder(&self, summation: Summation) -> Flagged<Vec<u8>> {
-        let ([m, n, k], bits) = (self.sizes, self.accumulator.bits());
-        let mut flags = Flags::empty();
-        let mut line = |matrix, first: usize, stride: usize| -> Line {
-            let elements =
-                (0..k).map(|at| element(matrix, self.source.bits(), first + at * stride));
-            elements.map(|bits| summation.factor(self.source, bits).raise(&mut flags)).collect()
-        };
-        let rows = (0..m).map(|row| line(self.a, row * k, 1)).collect();
-        let columns = (0..n).map(|column| line(self.b, column, n)).collect();
-        let starts = (0..m * n).map(|index| element(self.c, bits, index)).collect();
-        let sums = Sums { starts, ..Sums::of_product(summation, rows, columns) };
-        let mut totals = self.c.to_vec();
-        for index in 0..m * n {
-            let total = summation.total(&sums.addends(index)).raise(&mut flags);
-            set_element(&mut totals, bits, index, total);
-        }
-        flags.with(totals)
+        let Self { source, sizes, a, b, c, .. } = *self;
+        let factors = Factors { sizes, a: (source, a), b: (source, b), bias: None };
+        let mut sums = c.to_vec();
+        kernel::dot(&summation, &factors, &mut sums).with(sums)
     }
 }

@@ -1,11 +1,12 @@
 //! The fast path of integer maps: loops on the host's own integers, which the compiler vectorises.
 
-use super::reference::Lanes;
-use crate::num::{DType, Env, Flags, Op, PlantedError};
+use super::reference::{Lanes, Work};
+use crate::num::{DType, Flags, Op};
 
-/// See [`super::map`]. None declines, with `output` untouched.
-pub fn map(op: Op, dtype: DType, inputs: &[&[u8]], output: &mut [u8], env: &Env) -> Option<Flags> {
-    let (&[a, b, ..], PlantedError::None) = (inputs, env.planted_error) else { return None };
+pub fn map(lanes: &Lanes, output: &mut [u8]) -> Option<Flags> {
+    let &Lanes { work: Work::Op(op), src: dtype, inputs: &[a, b], env, .. } = lanes else {
+        return None;
+    };
     macro_rules! on {
         ($type:ty) => {{
             let pairs = || {
@@ -35,7 +36,7 @@ pub fn map(op: Op, dtype: DType, inputs: &[&[u8]], output: &mut [u8], env: &Env)
                 Op::Sub => a.checked_sub(b).is_none(),
                 _ => op == Op::Mul && a.checked_mul(b).is_none(),
             };
-            let count = || Lanes::of_map(op, dtype, inputs, env).count(output);
+            let count = || lanes.count(output);
             Flags::OF.when(env.policy.integer_flags && pairs().take(count()).any(overflows))
         }};
     }

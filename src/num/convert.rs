@@ -72,6 +72,19 @@ impl Env {
         self.saturates() && self.policy.sat_conversion == UnderSat::Finite
     }
 
+    /// Whether results are those of IEEE 754 with one NaN: nothing is saturated or flushed, and
+    /// no payload survives.
+    pub fn is_plain_ieee(&self) -> bool {
+        let Policy { flush_inputs, flush_results, nan_result, .. } = self.policy;
+        !(self.saturates() || flush_inputs || flush_results)
+            && nan_result != NanResult::QuietPayload
+    }
+
+    /// The bits that stand for a NaN with no payload.
+    pub fn nan_result(&self, dtype: DType) -> u64 {
+        pack_nan(Nan::QUIET, dtype, self).value
+    }
+
     /// Whether this conversion rounds as the HiFloat8 paper does.
     pub fn is_hybrid(&self, src: DType, dst: DType) -> bool {
         dst == DType::HiF8

@@ -88,6 +88,19 @@ impl DType {
         bits & !used == 0
     }
 
+    /// Whether any of these packed elements has a set bit in its padding.
+    pub fn has_stray_bits(self, bytes: &[u8]) -> bool {
+        if self.is_encoding(self.mask()) {
+            return false;
+        }
+        let (words, rest) = bytes.as_chunks();
+        let seen = words.iter().fold(0, |seen, &word| seen | u32::from_le_bytes(word));
+        match self.bits() {
+            32 => !self.is_encoding(seen.into()),
+            _ => seen.to_le_bytes().iter().chain(rest).any(|&byte| !self.is_encoding(byte.into())),
+        }
+    }
+
     /// The value of the DataType field of BSTART and B.DATR.
     pub const fn code(self) -> u8 {
         match self as u8 {

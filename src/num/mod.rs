@@ -14,6 +14,7 @@ mod env;
 mod exact;
 mod explain;
 mod format;
+mod formula;
 mod function;
 mod order;
 mod policy;
@@ -31,6 +32,7 @@ pub use dtype::DType;
 pub use env::{Env, Flagged, Flags, PlantedError, Rounding};
 pub use exact::{Exact, Nan, Value};
 pub use format::{Float, Specials, unpack};
+pub use formula::Formula;
 pub use function::Function;
 pub use order::{
     Class, classify, compare, is_finite, is_nan, is_negative, total_order, ulp_distance,

@@ -1,8 +1,9 @@
 //! sqrt, recip, rsqrt, exp and log against correctly rounded FP64 functions: the host's, and pxfm's.
 
 use tilecosim::base::random::Random;
+use tilecosim::kernel;
 use tilecosim::num::DType::{self, *};
-use tilecosim::num::{self, Env, Flags, Op, Rounding};
+use tilecosim::num::{self, Env, Flagged, Flags, Op, Rounding};
 
 use crate::inputs::{element, encodings};
 
@@ -66,5 +67,73 @@ fn fp64_operands_are_rounded_correctly_to_nearest() {
             let theirs = Some(function(x)).filter(|y| !y.is_nan()).map(f64::to_bits);
             assert_eq!(ours, theirs.unwrap_or(0x7ff8 << 48), "{op} {x:e}");
         }
+    }
+}
+
+/// The answer in RNE by pxfm's FP32 function, which is correctly rounded, where that settles the
+/// flags too: the operand is finite, and the result is inexact and not the least normal.
+fn to_nearest(op: Op, x: f32) -> Option<Flagged<f32>> {
+    let y = if op == Op::Exp { pxfm::f_expf(x) } else { pxfm::f_logf(x) };
+    match op {
+        _ if !x.is_finite() || x == 0.0 => None,
+        Op::Log if x < 0.0 => Some(Flags::NV.with(f32::from_bits(0x7fc0_0000))),
+        Op::Exp if y.is_infinite() => Some(Flags::OVERFLOW.with(y)),
+        Op::Exp if y < f32::MIN_POSITIVE => Some(Flags::UNDERFLOW.with(y)),
+        _ => (y.abs() > f32::MIN_POSITIVE).then_some(Flags::NX.with(y)),
+    }
+}
+
+/// The answer in RTZ by the host's FP64 function, where that is normal in FP32 and not within a few
+/// last places of an FP32 value.
+fn toward_zero(op: Op, x: f32) -> Option<Flagged<f32>> {
+    const DROPPED: u64 = (1 << 29) - 1;
+    let bits = if op == Op::Exp { f64::from(x).exp() } else { f64::from(x).ln() }.to_bits();
+    let cut = f64::from_bits(bits & !DROPPED) as f32;
+    (cut.is_normal() && bits.wrapping_add(4) & DROPPED > 8).then_some(Flags::NX.with(cut))
+}
+
+/// Compares the kernel on some neighbouring inputs with an oracle, or else with the plain path. RNE
+/// and RTZ between them change at every value at which any mode does.
+fn check_kernel(op: Op, first: u32) {
+    const LANES: usize = 1 << 10;
+    let input: [u32; LANES] = std::array::from_fn(|lane| first.wrapping_add(lane as u32));
+    let check = |mode, oracle: fn(Op, f32) -> Option<Flagged<f32>>| {
+        let (env, mut output, mut flags) = (&Env::new(mode, false), [0u32; LANES], Flags::empty());
+        let bytes = bytemuck::cast_slice_mut(&mut output);
+        let raised = kernel::map(op, Fp32, &[bytemuck::cast_slice(&input)], bytes, env);
+        for (bits, ours) in input.into_iter().zip(output) {
+            let expected = match oracle(op, f32::from_bits(bits)) {
+                Some(answer) => answer.raise(&mut flags).to_bits().into(),
+                None => num::compute(op, Fp32, [bits.into(), 0, 0], env).raise(&mut flags),
+            };
+            assert_eq!(u64::from(ours), expected, "{op} of {bits:#x} in {mode}");
+        }
+        assert_eq!(raised, flags, "{op} from {first:#x} in {mode}");
+    };
+    check(Rounding::Rne, to_nearest);
+    // Elsewhere the kernel hands each lane to the plain path, in every mode.
+    let x = f32::from_bits(first);
+    let is_estimated =
+        if op == Op::Exp { (1e-13..128.0).contains(&x.abs()) } else { x.is_sign_positive() };
+    if is_estimated {
+        check(Rounding::Rtz, toward_zero);
+    }
+}
+
+#[test]
+fn the_kernels_of_exp_and_log_round_correctly() {
+    let random = &mut Random(3);
+    for _ in 0..1000 {
+        let first = element(random, Fp32) as u32;
+        [Op::Exp, Op::Log].into_iter().for_each(|op| check_kernel(op, first));
+    }
+}
+
+#[test]
+#[ignore = "takes minutes in a release build"]
+fn the_kernels_of_exp_and_log_round_every_fp32_input_correctly() {
+    for op in [Op::Exp, Op::Log] {
+        (0..=u32::MAX).step_by(1 << 10).for_each(|first| check_kernel(op, first));
+        println!("{op} is right on all 2^32 inputs");
     }
 }

@@ -3,6 +3,7 @@
 #[path = "../matrix/bench.rs"]
 #[expect(dead_code, reason = "only the matrix tests load CUBE layouts")]
 mod bench;
+mod copies;
 mod expands;
 mod histogram;
 mod lanes;

@@ -53,6 +53,30 @@ fn neither_the_product_nor_the_sum_is_rounded_on_the_way() {
     assert_eq!(one(huge, huge, 200, "rmode1"), 200);
 }
 
+/// `flush_inputs` sends every lane down the plain path, and changes no value here.
+#[test]
+fn the_kernels_quantize_as_the_plain_path_does() {
+    let random = &mut Random(12);
+    for _ in 0..300 {
+        let largest = random.pick(&[125, 135, 152, 255]);
+        let source = Matrix::raw(Fp32, 1, 40, |_, _| {
+            let fraction = random.bits() << random.below(24) & 0x807f_ffff;
+            fraction | random.pick(&[1, largest - 9, largest - 3, largest]) << 23
+        });
+        let (dtype, sat) = (random.pick(&[S8, U8]), random.pick(&["", ", sat"]));
+        let datr = format!("{dtype}, Zero, rmode{}{sat}", random.below(8));
+        let scalars = [encode(Fp32, random.pick(&[0.5, 1.0, 1.1, 1e-30])), random.below(100)];
+        let block = op("TQUANT", &[&source]).datr(&datr).scalars(&scalars);
+        for (fast, plain) in [
+            ("", "flush_inputs=yes"),
+            ("quantize_range=conversion", "quantize_range=conversion flush_inputs=yes"),
+        ] {
+            let answer = |settings| block.clone().settings(settings).answer();
+            assert_eq!(answer(fast), answer(plain), "{datr} {fast}");
+        }
+    }
+}
+
 #[test]
 fn nan_infinity_and_overflow_follow_the_asl_or_tcvt() {
     for (x, datr, reference, conversion) in [

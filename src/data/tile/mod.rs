@@ -5,7 +5,7 @@ mod layout;
 use serde::{Deserialize, Serialize};
 
 use crate::num::DType;
-pub use layout::{Conversion, Layout, Order, Storage};
+pub use layout::{Conversion, Layout, Order, Storage, copy_run};
 
 /// What a tile's bytes mean. Traces and mismatch files store it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +80,22 @@ impl Tile {
         }
     }
 }
+
+/// Calls a function whose const parameter is the bytes of an element, given 8 to 64 bits.
+macro_rules! by_width {
+    ($bits:expr, $function:ident($($argument:expr),*)) => {
+        match $bits {
+            8 => $function::<1>($($argument),*),
+            16 => $function::<2>($($argument),*),
+            32 => $function::<4>($($argument),*),
+            bits => {
+                assert_eq!(bits, 64, "the elements are whole bytes");
+                $function::<8>($($argument),*)
+            }
+        }
+    };
+}
+pub(crate) use by_width;
 
 /// Reads element `index` of packed `bits`-wide elements. `bits` is a power of two.
 #[inline]

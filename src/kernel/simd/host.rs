@@ -2,6 +2,8 @@
 
 use std::hint::black_box;
 
+use once_cell::sync::Lazy;
+
 use crate::num::Flags;
 pub use registers::TININESS;
 
@@ -26,7 +28,9 @@ pub fn in_default_environment<T>(work: impl FnOnce() -> T) -> (T, Flags) {
 
 /// Whether the host records flags at all. Under Valgrind it does not.
 pub fn keeps_flags() -> bool {
-    in_default_environment(|| black_box(1.0f32) / black_box(3.0)).1 == Flags::NX
+    static KEEPS_FLAGS: Lazy<bool> =
+        Lazy::new(|| in_default_environment(|| black_box(1.0f32) / black_box(3.0)).1 == Flags::NX);
+    *KEEPS_FLAGS
 }
 
 #[cfg(target_arch = "x86_64")]

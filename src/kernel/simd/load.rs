@@ -19,7 +19,7 @@ pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [LaneGroup
     match dtype {
         #[cfg(target_arch = "x86_64")]
         DType::Fp16 if let Some(avx2) = simd.level().as_avx2() => {
-            from_fp16_natively(avx2, input, rows)
+            super::fp16::widen(avx2, input, rows)
         }
         DType::Fp16 => {
             rows.iter_mut().zip(halves).for_each(|(out, half)| *out = row(from_fp16(half)))
@@ -44,24 +44,14 @@ pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [LaneGroup
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-fearless_simd::kernel!(
-    fn from_fp16_natively(avx2: Avx2, input: &[u8], rows: &mut [LaneGroup]) {
-        let outputs = rows.as_flattened_mut().as_chunks_mut::<32>().0;
-        for (out, &halves) in outputs.iter_mut().zip(input.as_chunks::<16>().0) {
-            *out = bytemuck::cast(std::arch::x86_64::_mm256_cvtph_ps(bytemuck::cast(halves)));
-        }
-    }
-);
-
 #[inline(always)]
 fn from_fp16<S: Simd>(half: u32x16<S>) -> u32x16<S> {
-    const LEAST_NORMAL: f32 = 1.0 / 16384.0;
+    const LEAST_FP16: f32 = 1.0 / 16384.0;
     let magnitude = (half << 13) & (0x7fff << 13);
     let normal: f32x16<S> = (magnitude + ((127 - 15) << 23)).bitcast();
     // A subnormal was given a hidden bit, and an exponent one too low. Mending both lowers it, and
     // would raise a normal. No FP32 subnormal arises, on which some hosts are slow.
-    let mended: u32x16<S> = normal.mul_add(2.0, -LEAST_NORMAL).min(normal).bitcast();
+    let mended: u32x16<S> = normal.mul_add(2.0, -LEAST_FP16).min(normal).bitcast();
     let special = exceeds(magnitude, 0x7bff << 13);
     special.select(splat(half.simd, DECLINED), mended | (half << 16) & SIGN)
 }

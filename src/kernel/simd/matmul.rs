@@ -5,11 +5,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
 use fearless_simd_macros::simd;
-use once_cell::sync::Lazy;
 
 use super::vector::{INFINITY, LANES, SIGN, splat};
 use super::{Vectors, dispatch, host};
-use crate::num::{self, DType, Env, Flags, MultiplyAdd, NanResult, PlantedError, Rounding};
+use crate::num::{DType, Env, Flags, MultiplyAdd, PlantedError, Rounding};
 
 /// The rows of the result that are summed together, to hide the latency of each addition.
 const HEIGHT: usize = 4;
@@ -23,15 +22,13 @@ enum Step {
 
 impl Step {
     fn of(dtype: DType, env: &Env) -> Option<Self> {
-        static HOST_KEEPS_FLAGS: Lazy<bool> = Lazy::new(host::keeps_flags);
         let policy = &env.policy;
-        let as_host = env.rounding == Rounding::Rne
-            && !(policy.flush_inputs || policy.flush_results || policy.fma_nan_invalid)
-            && policy.nan_result != NanResult::QuietPayload;
+        let as_host =
+            env.rounding == Rounding::Rne && env.is_plain_ieee() && !policy.fma_nan_invalid;
         match dtype {
             _ if env.saturate || env.planted_error != PlantedError::None => None,
             DType::S32 | DType::U32 if !policy.integer_flags => Some(Self::Wrapping),
-            DType::Fp32 if as_host && *HOST_KEEPS_FLAGS => Some(match policy.multiply_add {
+            DType::Fp32 if as_host && host::keeps_flags() => Some(match policy.multiply_add {
                 MultiplyAdd::Fused => Self::Fused,
                 MultiplyAdd::TwoRoundings => Self::Unfused,
             }),
@@ -53,13 +50,14 @@ impl Vectors {
     ) -> Option<Flags> {
         let step = Step::of(dtype, env).filter(|_| m * n * k > 0)?;
         let (a, b) = (&a.as_chunks().0[..m * k], &b.as_chunks().0[..k * n]);
+        // The host's UF says nothing of a result that is tiny only by another rule.
+        if step != Step::Wrapping && env.policy.tininess != host::TININESS && may_underflow(a, b) {
+            return None;
+        }
         let mut results = sums.as_chunks().0[..m * n].to_vec();
         let ((), mut flags) =
             dispatch!(self, simd => multiply(simd, step, [m, n, k], a, b, &mut results));
-        if flags.contains(Flags::UF) && env.policy.tininess != host::TININESS {
-            return None;
-        }
-        let nan = num::convert(dtype, dtype, (INFINITY | 1).into(), env).value as u32;
+        let nan = env.nan_result(dtype) as u32;
         let mut any_nan = false;
         for (sum, result) in sums.as_chunks_mut().0.iter_mut().zip(results) {
             let is_nan = step != Step::Wrapping && magnitude(&result) > INFINITY;
@@ -78,6 +76,16 @@ type Word = [u8; 4];
 
 fn magnitude(word: &Word) -> u32 {
     u32::from_le_bytes(*word) & !SIGN
+}
+
+/// Whether a product may have bits below the least subnormal. If none has, a tiny result is exact.
+fn may_underflow(a: &[Word], b: &[Word]) -> bool {
+    let last_place = |words: &[Word]| {
+        let magnitudes = words.iter().map(|word| magnitude(word).wrapping_sub(1));
+        let least = magnitudes.fold(INFINITY, u32::min);
+        (least >> 23).max(1) as i32 - 150
+    };
+    last_place(a) + last_place(b) < -149
 }
 
 fn zero_meets_infinity([n, k]: [usize; 2], a: &[Word], b: &[Word]) -> bool {

@@ -1,6 +1,6 @@
 //! The reference's answers for declined lanes. Most hold one of a few infinities and NaNs.
 
-use crate::kernel::reference::Lanes;
+use crate::kernel::reference::{Lanes, Work};
 use crate::num::{Flagged, Op, Specials};
 
 const INDEX_BITS: u32 = 6;
@@ -15,7 +15,7 @@ pub struct Memo<'a> {
 
 impl<'a> Memo<'a> {
     pub fn new(lanes: Lanes<'a>) -> Self {
-        let sums = matches!(lanes.op, Some(Op::Add | Op::Sub));
+        let sums = matches!(lanes.work, Work::Op(Op::Add | Op::Sub));
         let ieee = lanes.src.float().is_some_and(|float| float.specials == Specials::Ieee);
         let absorbing = lanes.src.infinity().filter(|_| sums && ieee).unwrap_or(0);
         Self { lanes, absorbing, entries: [None; _] }
@@ -23,7 +23,7 @@ impl<'a> Memo<'a> {
 
     #[inline]
     pub fn answer(&mut self, operands @ [a, b, _]: [u64; 3]) -> Flagged {
-        if self.lanes.op == Some(Op::Fma) {
+        if self.lanes.work == Work::Op(Op::Fma) {
             return self.lanes.answer(operands);
         }
         // Beside an infinity or a NaN, any finite term gives what zero gives.

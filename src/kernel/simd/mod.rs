@@ -3,13 +3,21 @@
 //! Every function here may decline with None, and then leaves its output untouched.
 
 mod arithmetic;
+mod dot;
+mod fp16;
+mod from_single;
+mod functions;
 mod host;
 mod load;
 mod matmul;
 mod memo;
+mod nearest;
 mod pipeline;
+mod rows;
 mod store;
+mod table;
 mod vector;
+mod words;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -17,8 +25,18 @@ use fearless_simd::Level;
 use once_cell::sync::Lazy;
 
 use super::reference::Lanes;
-use crate::num::{DType, Env, Flags, Op};
+use crate::num::Flags;
 use pipeline::Pipeline;
+pub use vector::LANES;
+
+/// The level that each host with vectors has. Most kernels are compiled for it alone, which halves
+/// their build and leaves no code that only some hosts can test.
+#[cfg(target_arch = "x86_64")]
+type Base = fearless_simd::Avx2;
+#[cfg(target_arch = "aarch64")]
+type Base = fearless_simd::Neon;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+type Base = fearless_simd::Fallback;
 
 /// A vector instruction set that the host has. Those without FMA and per-lane shifts would gain
 /// little, and are not offered.
@@ -90,32 +108,19 @@ impl Vectors {
         }
     }
 
-    /// See [`super::convert`].
-    pub fn convert(
-        self,
-        src: DType,
-        dst: DType,
-        input: &[u8],
-        output: &mut [u8],
-        env: &Env,
-    ) -> Option<Flags> {
-        self.run(Lanes { op: None, src, dst, inputs: &[input], env }, output)
+    fn base(self) -> Base {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(simd) => Level::Avx512(simd).as_avx2().expect("AVX-512 includes AVX2"),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(simd) => simd,
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(simd) => simd,
+        }
     }
 
-    /// See [`super::map`].
-    pub fn map(
-        self,
-        op: Op,
-        dtype: DType,
-        inputs: &[&[u8]],
-        output: &mut [u8],
-        env: &Env,
-    ) -> Option<Flags> {
-        self.run(Lanes::of_map(op, dtype, inputs, env), output)
-    }
-
-    fn run(self, lanes: Lanes, output: &mut [u8]) -> Option<Flags> {
-        let pipeline = Pipeline::new(lanes, lanes.count(output))?;
-        Some(dispatch!(self, simd => pipeline.run(simd, output)).0)
+    pub(super) fn pipeline(self, lanes: &Lanes, output: &mut [u8]) -> Option<Flags> {
+        let pipeline = Pipeline::new(self.base(), *lanes)?;
+        Some(rows::with_scratch(|room| dispatch!(self, simd => pipeline.run(simd, room, output)).0))
     }
 }

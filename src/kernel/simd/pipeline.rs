@@ -7,145 +7,144 @@
 use fearless_simd::Simd;
 
 use super::memo::Memo;
+use super::rows::{Block, ROWS, Scratch, bytes, narrowed};
 use super::store::{Store, least_normal};
-use super::vector::{LANES, LaneGroup, Rounder};
-use super::{arithmetic, load};
-use crate::kernel::reference::Lanes;
-use crate::num::{DType, Flags, Fp4Underflow, MultiplyAdd, Op, PlantedError, Rounding};
+use super::vector::{DoubleGroup, LANES, LaneGroup, Rounder};
+use super::{Base, arithmetic, functions, load};
+use crate::kernel::reference::{Lanes, Work};
+use crate::num::{DType, Flags, Formula, Fp4Underflow, MultiplyAdd, Op, Rounding};
 
-/// The rows of a block. Four blocks stay in the first-level cache.
-const ROWS: usize = 32;
 /// The rows whose declined lanes are mended together: 64 words of marks.
 const SPAN: usize = 256;
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Block([LaneGroup; ROWS]);
-
 /// A conversion or map that the vector stages can run.
 pub struct Pipeline<'a> {
+    base: Base,
     lanes: Lanes<'a>,
-    count: usize,
     store: Store,
     /// How the middle stage rounds to FP32.
     rounder: Rounder,
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(lanes: Lanes<'a>, count: usize) -> Option<Self> {
-        let Lanes { op, src, dst, env, .. } = lanes;
-        let words = |dtype: DType| dtype.bits() == 32 && !dtype.is_float();
-        let supported = match op {
-            None => !(words(src) && words(dst)),
-            Some(Op::Exp | Op::Log | Op::Rsqrt) => false,
-            Some(Op::Fma) => src.is_float() && env.policy.multiply_add == MultiplyAdd::Fused,
-            Some(op) => src.is_float() || op.is_comparison() && !words(src),
+    pub fn new(base: Base, lanes: Lanes<'a>) -> Option<Self> {
+        let Lanes { work, src, dst, inputs, env } = lanes;
+        let supported = match work {
+            Work::Convert => src.is_float() || dst.is_float(),
+            _ if !src.is_float() => false,
+            Work::Op(Op::Fma) => env.policy.multiply_add == MultiplyAdd::Fused,
+            Work::Op(op) => !op.is_comparison(),
+            // A positive operand is passed on whole, padding and all.
+            Work::Formula(Formula::Prelu) => !src.has_stray_bits(inputs[0]),
+            Work::Formula(formula) => matches!(formula, Formula::Remainder { stepwise: false, .. }),
         };
         let usual_underflow = dst.bits() > 4 || env.policy.fp4_underflow == Fp4Underflow::BelowOne;
-        if !supported
-            || env.policy.overflow_is_invalid(src, dst)
-            || !usual_underflow
-            || count < LANES
-            || src.bits() > 32
-            || env.planted_error != PlantedError::None
-        {
+        if !supported || env.policy.overflow_is_invalid(src, dst) || !usual_underflow {
             return None;
         }
         let rounder = Rounder::new(if dst == DType::Fp32 { env.rounding } else { Rounding::Rto });
-        Some(Self { lanes, count, store: Store::new(src, dst, env)?, rounder })
+        Some(Self { base, lanes, store: Store::new(dst, env)?, rounder })
     }
 
-    pub fn run<S: Simd>(&self, simd: S, output: &mut [u8]) -> Flags {
-        let (mut blocks, mut memo) = ([Block([[0; _]; ROWS]); 4], Memo::new(self.lanes));
-        let (whole, mut flags) = (self.count / LANES * LANES, Flags::empty());
+    pub fn run<S: Simd>(&self, simd: S, scratch: &mut Scratch, output: &mut [u8]) -> Flags {
+        let Scratch { blocks: [blocks @ .., spare], doubles } = scratch;
+        let mut memo = Memo::new(self.lanes);
+        let count = self.lanes.count(output);
+        let (whole, mut flags) = (count / LANES * LANES, Flags::empty());
         for start in (0..whole).step_by(SPAN * LANES) {
             let mut declined = [0; SPAN];
             let firsts = (start..whole).step_by(ROWS * LANES);
             for (first, marks) in firsts.zip(declined.chunks_mut(ROWS)) {
                 let lanes = first..whole.min(first + ROWS * LANES);
-                let part = &mut output[bytes(&lanes, self.lanes.output_bits())];
-                if !self.block(simd, &lanes, &mut blocks, part, marks, &mut flags) {
+                let (bits, results) = (
+                    self.lanes.dst.bits(),
+                    self.compute(simd, &lanes, blocks, doubles, &mut flags),
+                );
+                let store = |elements: &mut _| {
+                    self.store.run((simd, self.base), results, elements, marks, &mut flags)
+                };
+                if !narrowed(self.base, bits, &mut output[bytes(&lanes, bits)], spare, store) {
                     flags |= self.lanes.run(lanes, output);
                 }
             }
             let declined = set_bits(&declined).map(|lane| start + lane);
             flags |= self.lanes.fill(declined, output, |operands| memo.answer(operands));
         }
-        flags | self.lanes.run(whole..self.count, output)
+        flags | self.lanes.run(whole..count, output)
     }
 
-    /// Runs the stages on one block. False leaves all of it to the reference.
-    fn block<S: Simd>(
-        &self,
+    /// Runs the first two stages on one block.
+    fn compute<'b, S: Simd>(
+        &'b self,
         simd: S,
         lanes: &std::ops::Range<usize>,
-        [a, b, c, results]: &mut [Block; 4],
-        output: &mut [u8],
-        declined: &mut [u16],
+        blocks: &'b mut [Block; 5],
+        doubles: &mut [DoubleGroup],
         flags: &mut Flags,
-    ) -> bool {
-        let Lanes { op, src, dst, inputs, env } = self.lanes;
-        let count = lanes.len() / LANES;
-        let mut operands: [&[LaneGroup]; 3] = [&[]; 3];
-        for ((operand, input), block) in operands.iter_mut().zip(inputs).zip([a, b, c]) {
-            *operand = self.load(simd, &input[bytes(lanes, src.bits())], &mut block.0[..count]);
-        }
-        let (results, pair) = (&mut results.0[..count], [operands[0], operands[1]]);
+    ) -> &'b [LaneGroup] {
+        let Self { base, lanes: Lanes { work, src, dst, inputs, env }, rounder, .. } = *self;
+        let [a, b, c, d, results] = blocks.each_mut().map(|it| &mut it[..lanes.len() / LANES]);
+        let load = |index: usize, rows| self.load(&inputs[index][bytes(lanes, src.bits())], rows);
+        let a = load(0, a);
+        let b = if inputs.len() > 1 { load(1, b) } else { a };
         let flushed = dst.float().filter(|_| env.policy.flush_results);
-        let mut inexact = Flags::empty();
-        match op {
-            None if matches!(src, DType::S32 | DType::U32) => {
-                inexact = arithmetic::from_words(simd, src, self.rounder, pair[0], results);
+        let doubles = &mut doubles[..results.len()];
+        let mut operate =
+            |op, operands| arithmetic::compute(simd, op, env.rounding, operands, doubles);
+        let (mut margin, mut is_exact) = (0, false);
+        match work {
+            Work::Convert if matches!(src, DType::S32 | DType::U32) => {
+                arithmetic::from_words(base, src, a, doubles);
             }
-            None if flushed.is_none() => {
-                return self.store.run(simd, pair[0], output, declined, flags);
+            Work::Convert if flushed.is_none() => return a,
+            Work::Convert => {
+                results.copy_from_slice(a);
+                is_exact = true;
             }
-            None => results.copy_from_slice(pair[0]),
-            Some(op) if op.is_comparison() => {
-                arithmetic::compare(simd, op, pair, output, declined);
-                return true;
+            Work::Op(op @ (Op::Min | Op::Max)) => {
+                arithmetic::extreme(base, op, [a, b], results);
+                is_exact = true;
             }
-            Some(op @ (Op::Min | Op::Max)) => arithmetic::extreme(simd, op, pair, results),
-            Some(op @ (Op::Add | Op::Sub)) if src == DType::Fp16 => {
-                arithmetic::add_to_odd(simd, op, env.rounding, pair, results);
+            Work::Op(op @ (Op::Exp | Op::Log | Op::Rsqrt)) => {
+                functions::estimate(base, op, a, doubles);
+                margin = functions::MARGIN;
             }
-            Some(op) => {
-                inexact =
-                    arithmetic::compute(simd, op, env.rounding, self.rounder, operands, results)
+            Work::Op(Op::Fma) => operate(Op::Fma, [a, b, load(2, c)]),
+            Work::Op(op) => operate(op, [a, b, b]),
+            Work::Formula(Formula::Remainder { floors, .. }) => {
+                arithmetic::remainder_terms(base, floors, [a, b], [&mut *c, &mut *d]);
+                operate(Op::Add, [c, d, d]);
+            }
+            Work::Formula(_) => {
+                arithmetic::slopes(base, [a, b], c);
+                operate(Op::Mul, [a, c, c]);
             }
         }
-        // For any other type the odd bit carries the news.
-        *flags |= inexact.when(dst == DType::Fp32);
+        if !is_exact {
+            // Any other type is rounded to odd, so the last stage sees the lost bits and raises NX.
+            let inexact = arithmetic::to_singles(simd, rounder, margin, doubles, results);
+            *flags |= inexact.when(dst == DType::Fp32);
+        }
         if let Some(float) = flushed {
-            load::decline_tiny(simd, least_normal(float), results);
+            load::decline_tiny(base, least_normal(float), results);
         }
-        self.store.run(simd, results, output, declined, flags)
+        results
     }
 
     /// One operand as FP32 lanes, or as it is if it holds 32-bit integers.
-    fn load<'b, S: Simd>(
-        &self,
-        simd: S,
-        input: &'b [u8],
-        rows: &'b mut [LaneGroup],
-    ) -> &'b [LaneGroup] {
+    fn load<'b>(&self, input: &'b [u8], rows: &'b mut [LaneGroup]) -> &'b [LaneGroup] {
         let Lanes { src, env, .. } = self.lanes;
         let flushed = src.float().filter(|_| env.policy.flush_inputs);
         match (src, flushed) {
             (DType::Fp32 | DType::S32 | DType::U32, None) => return input.as_chunks().0,
             (DType::Fp32, _) => rows.copy_from_slice(input.as_chunks().0),
-            _ => load::widen(simd, src, input, rows),
+            _ => load::widen(self.base, src, input, rows),
         }
         if let Some(float) = flushed {
-            load::decline_tiny(simd, least_normal(float), rows);
+            load::decline_tiny(self.base, least_normal(float), rows);
         }
         rows
     }
-}
-
-/// Where some lanes of `bits`-wide elements are stored.
-fn bytes(lanes: &std::ops::Range<usize>, bits: u32) -> std::ops::Range<usize> {
-    lanes.start * bits as usize / 8..lanes.end * bits as usize / 8
 }
 
 /// The positions of the set bits.

@@ -1,4 +1,4 @@
-//! The last stage: FP32 lanes to elements, with their flags.
+//! The last stage: FP32 lanes to the bits of elements, with their flags.
 //!
 //! It marks the lanes that it declines, one bit each. They raise nothing here, and the reference
 //! overwrites their elements.
@@ -7,8 +7,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16, u32x16};
 use fearless_simd_macros::simd;
 
+use super::Base;
 use super::vector::*;
-use crate::num::{self, DType, Env, Exact, Flags, Float, Specials};
+use crate::num::{self, DType, Env, Exact, Flags, Float, IntegerOverflow, Specials};
 
 /// How to write one type in one environment.
 #[derive(Clone, Copy)]
@@ -21,7 +22,6 @@ pub enum Store {
 #[derive(Clone, Copy)]
 pub struct ToFloat {
     float: &'static Float,
-    bits: u32,
     rounder: Rounder,
     /// The element that an overflow gives, by sign.
     overflowed: [u32; 2],
@@ -29,11 +29,12 @@ pub struct ToFloat {
 
 #[derive(Clone, Copy)]
 pub struct ToInteger {
-    bits: u32,
     rounder: Rounder,
     range: [i32; 2],
-    /// The flags of a clamped lane. Without Sat, lanes out of range are declined.
-    clamped: Option<Flags>,
+    /// The flags of a lane out of range, unless such lanes are declined.
+    beyond: Option<Flags>,
+    /// Whether such a lane keeps its low bits, and is not clamped.
+    wraps: bool,
 }
 
 /// The FP32 bits of a format's least normal.
@@ -43,96 +44,58 @@ pub fn least_normal(float: &Float) -> u32 {
 
 impl Store {
     /// The rules for values out of range are not restated here: they are asked of [`num`].
-    pub fn new(src: DType, dst: DType, env: &Env) -> Option<Self> {
+    pub fn new(dst: DType, env: &Env) -> Option<Self> {
         let huge =
             |negative| num::round_pack(Exact { negative, ..Exact::ONE.scaled(200) }, dst, env);
-        let bits = dst.bits();
         Some(match dst.float() {
-            _ if bits > 32 => return None,
             _ if dst == DType::Fp32 => Self::Single,
             Some(float) if matches!(float.specials, Specials::Tapered | Specials::Scale) => {
                 return None;
             }
             Some(float) => {
                 let overflowed = [false, true].map(|negative| huge(negative).value as u32);
-                Self::Float(ToFloat {
-                    float,
-                    bits,
-                    rounder: Rounder::new(env.rounding),
-                    overflowed,
-                })
+                Self::Float(ToFloat { float, rounder: Rounder::new(env.rounding), overflowed })
             }
             None => {
-                let from_integer = || num::convert(DType::U64, dst, u64::MAX, env);
-                let clamp = || if src.is_float() { huge(false) } else { from_integer() };
+                let wraps = !env.saturate && env.policy.integer_overflow == IntegerOverflow::Wrap;
                 let end = |bits| dst.integer(bits).min(i32::MAX.into()) as i32;
                 Self::Integer(ToInteger {
-                    bits,
                     rounder: Rounder::for_fractions(env.rounding),
                     range: [end(dst.lowest()), end(dst.largest())],
-                    clamped: env.saturate.then(|| clamp().flags),
+                    beyond: (env.saturate || wraps).then(|| huge(false).flags),
+                    wraps,
                 })
             }
         })
     }
 
-    /// Writes `rows` to `output`, and adds their flags. False means that only the reference can
-    /// tell whether they raise UF.
+    /// Writes `rows` to the lanes of `output`, and adds their flags. False means that only the
+    /// reference can tell whether they raise UF.
     pub fn run<S: Simd>(
         &self,
-        simd: S,
+        (simd, base): (S, Base),
         rows: &[LaneGroup],
-        output: &mut [u8],
+        output: &mut [LaneGroup],
         declined: &mut [u16],
         flags: &mut Flags,
     ) -> bool {
         match *self {
-            Self::Single => to_single(simd, rows, output, declined),
+            Self::Single => to_single(base, rows, output, declined),
+            Self::Float(store) if store.float.exponent_bits == 8 => {
+                return to_float::<S, false>(simd, store, rows, output, declined, flags);
+            }
             Self::Float(store) => {
-                let to_float = match (store.bits, store.float.exponent_bits) {
-                    (32, _) => to_float::<S, 32, false>,
-                    (16, 8) => to_float::<S, 16, false>,
-                    (16, _) => to_float::<S, 16, true>,
-                    (8, _) => to_float::<S, 8, true>,
-                    _ => to_float::<S, 4, true>,
-                };
-                return to_float(simd, store, rows, output, declined, flags);
+                return to_float::<S, true>(simd, store, rows, output, declined, flags);
             }
-            Self::Integer(store) => {
-                let to_integer = match (store.bits, store.range[0]) {
-                    (32, i32::MIN) => to_integer::<S, 32, false>,
-                    (32, _) => to_integer::<S, 32, true>,
-                    (16, _) => to_integer::<S, 16, true>,
-                    (8, _) => to_integer::<S, 8, true>,
-                    _ => to_integer::<S, 4, true>,
-                };
-                *flags |= to_integer(simd, store, rows, output, declined);
-            }
+            Self::Integer(store) => *flags |= to_integer(simd, store, rows, output, declined),
         }
         true
     }
 }
 
-/// Writes the low `bits` of each lane as row `index` of `output`.
-#[inline(always)]
-fn write<S: Simd>(lanes: u32x16<S>, bits: u32, output: &mut [u8], index: usize) {
-    // Narrowing takes two vectors. The compiler drops the work on the copy.
-    let halves = lanes.narrow(lanes).split().0;
-    let bytes = halves.narrow(halves).split().0;
-    match bits {
-        32 => output.as_chunks_mut().0[index] = row(lanes),
-        16 => output.as_chunks_mut::<{ 2 * LANES }>().0[index] = bytemuck::cast(halves.to_array()),
-        8 => output.as_chunks_mut().0[index] = bytes.to_array(),
-        _ => {
-            output.as_chunks_mut::<{ LANES / 2 }>().0[index] =
-                std::array::from_fn(|pair| bytes[2 * pair] & 15 | bytes[2 * pair + 1] << 4);
-        }
-    }
-}
-
 #[simd]
-fn to_single<S: Simd>(simd: S, rows: &[LaneGroup], output: &mut [u8], declined: &mut [u16]) {
-    for ((row, out), declined) in rows.iter().zip(output.as_chunks_mut().0).zip(declined) {
+fn to_single(simd: Base, rows: &[LaneGroup], output: &mut [LaneGroup], declined: &mut [u16]) {
+    for ((row, out), declined) in rows.iter().zip(output).zip(declined) {
         *declined = exceeds(read(simd, row) & !SIGN, INFINITY - 1).to_bitmask() as u16;
         *out = *row;
     }
@@ -140,11 +103,11 @@ fn to_single<S: Simd>(simd: S, rows: &[LaneGroup], output: &mut [u8], declined: 
 
 /// Takes at most 64 rows. `NARROWER`: the type has less range than FP32.
 #[simd]
-fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
+fn to_float<S: Simd, const NARROWER: bool>(
     simd: S,
     store: ToFloat,
     rows: &[LaneGroup],
-    output: &mut [u8],
+    output: &mut [LaneGroup],
     declined: &mut [u16],
     flags: &mut Flags,
 ) -> bool {
@@ -152,7 +115,7 @@ fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
     let &Float { fraction_bits, padding, sign, largest, .. } = float;
     let (normal, zero) = (least_normal(float), splat(simd, 0));
     let signed = |negative: mask32x16<S>, code: u32x16<S>| {
-        let placed = if BITS == 32 { code << padding } else { code };
+        let placed = if NARROWER { code } else { code << padding };
         placed | negative.select(splat(simd, sign as u32), zero)
     };
 
@@ -160,8 +123,8 @@ fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
     let (shift, rebias) = (23 - fraction_bits, normal - (1 << 23));
     let limit = ((largest as u32) << shift) + rebias;
     let (mut lost, mut hard_rows) = (zero, 0u64);
-    for (index, row) in rows.iter().enumerate() {
-        let lanes = read(simd, row);
+    for (index, (lanes, out)) in rows.iter().zip(&mut *output).enumerate() {
+        let lanes = read(simd, lanes);
         let (negative, magnitude) = (is_negative(lanes), lanes & !SIGN);
         let hard = exceeds(magnitude, limit) | (magnitude - 1).simd_lt(normal - 1);
         hard_rows |= u64::from(hard.any_true()) << index;
@@ -169,7 +132,7 @@ fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
         let dropped = digits << (32 - shift);
         lost |= hard.select(zero, dropped);
         let code = rounder.round(negative, digits >> shift, dropped);
-        write(signed(negative, code), BITS, output, index);
+        *out = row(signed(negative, code));
     }
     *flags |= Flags::NX.when(lost.simd_ne(0).any_true());
 
@@ -198,7 +161,7 @@ fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
         least_inexact = least_inexact.min(dropped.simd_eq(0).select(!zero, magnitude));
         let element = signed(negative, code);
         let element = exceeds(code, largest as u32).select(by_sign(negative, overflowed), element);
-        write(element, BITS, output, index);
+        output[index] = row(element);
     }
     let inexact_below = |bound: u32| least_inexact.simd_lt(bound).any_true();
     // Up to the largest subnormal a value is tiny by every rule.
@@ -210,41 +173,36 @@ fn to_float<S: Simd, const BITS: u32, const NARROWER: bool>(
     flags.contains(Flags::UF) || !inexact_below(normal)
 }
 
-/// `NARROWER`: the type lacks some values of S32.
 #[simd]
-fn to_integer<S: Simd, const BITS: u32, const NARROWER: bool>(
+fn to_integer<S: Simd>(
     simd: S,
     store: ToInteger,
     rows: &[LaneGroup],
-    output: &mut [u8],
+    output: &mut [LaneGroup],
     declined: &mut [u16],
 ) -> Flags {
-    const TOO_LARGE: u32 = 2147483648f32.to_bits();
-    let ToInteger { rounder, range: [lowest, largest], clamped, .. } = store;
+    let ToInteger { rounder, range: [lowest, largest], beyond, wraps } = store;
     let zero = splat(simd, 0);
     let (mut lost, mut excess) = (zero, zero);
-    for (index, (row, declined)) in rows.iter().zip(declined).enumerate() {
-        let lanes = read(simd, row);
+    for ((lanes, out), declined) in rows.iter().zip(output).zip(declined) {
+        let lanes = read(simd, lanes);
         let negative = is_negative(lanes);
-        let mut special = exceeds(lanes & !SIGN, TOO_LARGE - 1);
+        let mut special = exceeds(lanes & !SIGN, BEYOND_S32 - 1);
         let magnitude: f32x16<S> = special.select(zero, lanes & !SIGN).bitcast();
         let whole: i32x16<S> = magnitude.to_int();
-        let mut fraction: u32x16<S> = (magnitude - whole.to_float::<f32x16<S>>()).bitcast();
+        let fraction: u32x16<S> = (magnitude - whole.to_float::<f32x16<S>>()).bitcast();
         let rounded = rounder.round(negative, whole.cast_unsigned(), fraction).cast_signed();
-        let mut value = negative.select(-rounded, rounded);
-        if NARROWER {
-            let inside = value.max(lowest).min(largest);
-            let outside = inside.simd_ne(value);
-            excess |= (inside ^ value).cast_unsigned();
-            (value, fraction) = (inside, outside.select(zero, fraction));
-            if clamped.is_none() {
-                special |= outside;
-            }
+        let value = negative.select(-rounded, rounded);
+        let inside = value.max(lowest).min(largest);
+        let outside = inside.simd_ne(value);
+        excess |= (inside ^ value).cast_unsigned();
+        lost |= outside.select(zero, fraction);
+        if beyond.is_none() {
+            special |= outside;
         }
-        lost |= fraction;
         *declined = special.to_bitmask() as u16;
-        write(value.cast_unsigned(), BITS, output, index);
+        *out = row(if wraps { value } else { inside }.cast_unsigned());
     }
     Flags::NX.when(lost.simd_ne(0).any_true())
-        | clamped.unwrap_or_default().when(excess.simd_ne(0).any_true())
+        | beyond.unwrap_or_default().when(excess.simd_ne(0).any_true())
 }

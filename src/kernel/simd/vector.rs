@@ -1,7 +1,7 @@
 //! What the stages share: sixteen FP32 lanes in memory, and the rounding decision on them.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, mask32x16, u32x16};
+use fearless_simd::{f32x16, f64x8, mask32x16, u32x16};
 
 use crate::num::Rounding;
 
@@ -11,9 +11,14 @@ pub const LANES: usize = 16;
 pub type LaneGroup = [u8; 4 * LANES];
 
 pub const SIGN: u32 = 1 << 31;
+pub const LEAST_NORMAL: u32 = 1 << 23;
+/// The least positive value that S32 lacks.
+pub const BEYOND_S32: u32 = 2147483648f32.to_bits();
 pub const INFINITY: u32 = 0x7f80_0000;
 /// A NaN, which stands in a lane that a stage leaves to the reference.
 pub const DECLINED: u32 = 0x7fc0_0000;
+/// Added to an FP64 value, this rounds it to a whole number, and leaves that in the low bits.
+pub const WHOLE_NUMBERS: f64 = (3u64 << 51) as f64;
 
 #[inline(always)]
 pub fn splat<S: Simd>(simd: S, value: u32) -> u32x16<S> {
@@ -33,6 +38,31 @@ pub fn read_float<S: Simd>(simd: S, row: &LaneGroup) -> f32x16<S> {
 #[inline(always)]
 pub fn row<S: Simd>(lanes: u32x16<S>) -> LaneGroup {
     bytemuck::cast(lanes.to_array())
+}
+
+/// Integers as FP64 lanes. `bias` is [`SIGN`] if they are unsigned, and otherwise 0.
+#[inline(always)]
+pub fn to_doubles<S: Simd>(lanes: u32x16<S>, bias: u32) -> (f64x8<S>, f64x8<S>) {
+    // Below this power of two, an unsigned integer is the low bits of the fraction.
+    const ANCHOR: f64 = (1u64 << 52) as f64;
+    let (low, high) = (lanes ^ (SIGN - bias)).widen();
+    let offset = ANCHOR + f64::from(SIGN - bias);
+    let (low, high) = (low | ANCHOR.to_bits(), high | ANCHOR.to_bits());
+    (low.bitcast::<f64x8<S>>() - offset, high.bitcast::<f64x8<S>>() - offset)
+}
+
+/// Sixteen FP64 lanes, at any alignment.
+pub type DoubleGroup = [LaneGroup; 2];
+
+#[inline(always)]
+pub fn double_row<S: Simd>((low, high): (f64x8<S>, f64x8<S>)) -> DoubleGroup {
+    [row(low.bitcast()), row(high.bitcast())]
+}
+
+/// The lower and the upper halves of sixteen FP64 lanes.
+#[inline(always)]
+pub fn split_doubles<S: Simd>(low: f64x8<S>, high: f64x8<S>) -> (u32x16<S>, u32x16<S>) {
+    low.bitcast::<u32x16<S>>().deinterleave(high.bitcast::<u32x16<S>>())
 }
 
 /// `a > b`, for lanes below 2^31. AVX2 compares only signed integers.

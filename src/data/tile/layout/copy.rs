@@ -1,7 +1,11 @@
 //! Moves elements between layouts. Each function serves a tile's bytes and its unknown mask alike.
 
 use super::Layout;
-use crate::data::tile::{Shape, element, set_element};
+use crate::data::tile::{Shape, by_width, element, set_element};
+use crate::num::DType;
+
+/// From this many neighbours on, one copy of all is faster than a copy of each.
+const LONG_RUN: usize = 8;
 
 impl Shape {
     /// The valid region alone, by rows with no gaps.
@@ -28,38 +32,137 @@ impl Shape {
         let bits = self.element_bits();
         let rows = self.valid_rows.min(to.valid_rows);
         let cols = self.valid_cols.min(to.valid_cols);
-        let starts = (0..rows).map(|row| (self.index(row, 0), to.index(row, 0)));
-        if bits >= 8 && self.layout == Layout::RowMajor && to.layout == Layout::RowMajor {
-            let size = bits as usize / 8;
-            let length = cols as usize * size;
-            for (from, to) in starts {
-                destination[to * size..][..length]
-                    .copy_from_slice(&source[from * size..][..length]);
-            }
+        if rows == 0 || cols == 0 {
             return;
         }
-        let steps: Vec<_> = (0..cols).map(|col| (self.index(0, col), to.index(0, col))).collect();
+        let starts = (0..rows).map(|row| (self.index(row, 0), to.index(row, 0)));
+        let sides = [rows, cols].map(|side| side as usize);
+        match (self.layout, to.layout) {
+            (Layout::RowMajor, Layout::RowMajor) => starts.for_each(|(from, to)| {
+                copy_run(bits, (source, from), (destination, to), cols as usize);
+            }),
+            _ if bits == 4 => self.copy_nibbles(source, to, destination),
+            (Layout::RowMajor, Layout::ColumnMajor) if bits >= 8 => {
+                let strides = [self.cols, to.rows].map(|stride| stride as usize);
+                by_width!(bits, transpose(source, destination, sides, strides));
+            }
+            (Layout::ColumnMajor, Layout::RowMajor) if bits >= 8 => {
+                let strides = [self.rows, to.cols].map(|stride| stride as usize);
+                by_width!(bits, transpose(source, destination, [sides[1], sides[0]], strides));
+            }
+            _ => self.copy_by_steps(source, to, destination, [rows, cols]),
+        }
+    }
+
+    /// Copies between any layouts, in which each row's elements lie at the same steps from its first.
+    fn copy_by_steps(
+        &self,
+        source: &[u8],
+        to: &Self,
+        destination: &mut [u8],
+        [rows, cols]: [u32; 2],
+    ) {
+        let bits = self.element_bits();
+        let starts = (0..rows).map(|row| (self.index(row, 0), to.index(row, 0)));
+        let steps = Vec::from_iter((0..cols).map(|col| (self.index(0, col), to.index(0, col))));
+        let follows = |a: &(usize, usize), b: &(usize, usize)| *b == (a.0 + 1, a.1 + 1);
+        let runs = Vec::from_iter(steps.chunk_by(follows).map(|run| (run[0], run.len())));
         for (from, to) in starts {
-            let offsets = steps.iter().map(|step| (from + step.0, to + step.1));
             match bits {
-                8 => copy_each::<1>(source, destination, offsets),
-                16 => copy_each::<2>(source, destination, offsets),
-                32 => copy_each::<4>(source, destination, offsets),
-                64 => copy_each::<8>(source, destination, offsets),
-                _ => offsets.for_each(|(from, to)| {
-                    set_element(destination, bits, to, element(source, bits, from));
+                8.. if runs.len() * LONG_RUN <= steps.len() => {
+                    let size = bits as usize / 8;
+                    for &(step, length) in &runs {
+                        let run = &source[(from + step.0) * size..][..length * size];
+                        destination[(to + step.1) * size..][..run.len()].copy_from_slice(run);
+                    }
+                }
+                8.. => by_width!(bits, copy_each(source, destination, (from, to), &steps)),
+                _ => steps.iter().for_each(|step| {
+                    let value = element(source, bits, from + step.0);
+                    set_element(destination, bits, to + step.1, value);
                 }),
             }
         }
     }
+
+    /// Gives each 4-bit element a byte for the time of the copy.
+    fn copy_nibbles(&self, source: &[u8], to: &Self, destination: &mut [u8]) {
+        let spread = |shape: &Self, bytes: &[u8]| {
+            let stored = bytes.iter().take(shape.storage_bytes() as usize);
+            let pairs = stored
+                .map(|&byte| ((u16::from(byte) << 4 | u16::from(byte)) & 0x0f0f).to_le_bytes());
+            (Self { dtype: DType::U8, ..*shape }, Vec::from_iter(pairs).into_flattened())
+        };
+        let ((from, source), (to, mut result)) = (spread(self, source), spread(to, destination));
+        from.copy(&source, &to, &mut result);
+        for (byte, &pair) in destination.iter_mut().zip(result.as_chunks().0) {
+            let pair = u16::from_le_bytes(pair);
+            *byte = (pair | pair >> 4) as u8;
+        }
+    }
 }
 
+/// Copies `count` neighbours of `bits` each. Either side is its bytes and its first element.
+pub fn copy_run(
+    bits: u32,
+    (source, from): (&[u8], usize),
+    (destination, to): (&mut [u8], usize),
+    count: usize,
+) {
+    // The elements at each end that share a byte with others are copied one by one.
+    let place = |index: usize| index * bits as usize;
+    let head = count.min((place(to).wrapping_neg() % 8) >> bits.ilog2());
+    let (length, shift) = (place(count - head) / 8, place(from + head) % 8);
+    let bytes = &mut destination[place(to + head) / 8..][..length];
+    let origin = &source[place(from + head) / 8..];
+    if shift == 0 {
+        bytes.copy_from_slice(&origin[..length]);
+    } else {
+        for ((byte, low), high) in bytes.iter_mut().zip(origin).zip(&origin[1..]) {
+            *byte = low >> shift | high << (8 - shift);
+        }
+    }
+    for step in (0..head).chain(head + ((8 * length) >> bits.ilog2())..count) {
+        set_element(destination, bits, to + step, element(source, bits, from + step));
+    }
+}
+
+/// Writes each of the `lines` of `source` across those of `destination`. `strides` are the
+/// elements from one line to the next, on either side.
+fn transpose<const BYTES: usize>(
+    source: &[u8],
+    destination: &mut [u8],
+    [lines, length]: [usize; 2],
+    strides: [usize; 2],
+) {
+    /// The lines that are read together, so that each write fills a part of a cache line.
+    const BAND: usize = 8;
+    let source = source.as_chunks::<BYTES>().0;
+    let destination = destination.as_chunks_mut::<BYTES>().0;
+    let line = |index: usize| &source[index * strides[0]..][..length];
+    let banded = lines / BAND * BAND;
+    for first in (0..banded).step_by(BAND) {
+        let band: [_; BAND] = std::array::from_fn(|index| line(first + index));
+        for place in 0..length {
+            let across = &mut destination[place * strides[1] + first..][..BAND];
+            across.iter_mut().zip(band).for_each(|(out, line)| *out = line[place]);
+        }
+    }
+    for index in banded..lines {
+        for (place, &element) in line(index).iter().enumerate() {
+            destination[place * strides[1] + index] = element;
+        }
+    }
+}
+
+/// Copies one row, whose elements lie at these `steps` from its first on either side.
 fn copy_each<const BYTES: usize>(
     source: &[u8],
     destination: &mut [u8],
-    offsets: impl Iterator<Item = (usize, usize)>,
+    (from, to): (usize, usize),
+    steps: &[(usize, usize)],
 ) {
     let source = source.as_chunks::<BYTES>().0;
     let destination = destination.as_chunks_mut::<BYTES>().0;
-    offsets.for_each(|(from, to)| destination[to] = source[from]);
+    steps.iter().for_each(|step| destination[to + step.1] = source[from + step.0]);
 }

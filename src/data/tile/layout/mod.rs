@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Shape;
 use crate::num::DType;
+pub use copy::copy_run;
 pub use named::{Conversion, Storage};
 
 crate::choice! {

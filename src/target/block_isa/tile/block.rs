@@ -280,7 +280,11 @@ impl Block<'_> {
         if self.settings.numeric.accepts(dtype, dtype.mask()) {
             return Ok(());
         }
-        view.packed().iter().enumerate().try_for_each(|(index, bits)| {
+        let elements = view.packed();
+        if !dtype.has_stray_bits(&elements.bytes) {
+            return Ok(());
+        }
+        elements.iter().enumerate().try_for_each(|(index, bits)| {
             let (row, col) = (index / valid_cols as usize, index % valid_cols as usize);
             self.check_encoding(dtype, bits, format_args!("{} [{row},{col}]", view.name))
         })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::Bits;
-use crate::data::tile::{Layout, Shape, Tile};
+use crate::data::tile::{Layout, Shape, Tile, by_width};
 use crate::num::DType;
 use crate::settings::ZeroDivisor;
 use crate::target::block_isa::tile::{
@@ -95,11 +95,7 @@ impl<'a> Inputs<'a> {
                 let Packed { bits, bytes, unknown, .. } = view.packed();
                 let repeat = |bytes: &[u8]| match input {
                     Input::PerColumn => bytes.repeat(region.valid_rows as usize),
-                    _ => {
-                        let rows = bytes.chunks(bits as usize / 8);
-                        let rows = rows.map(|element| element.repeat(region.valid_cols as usize));
-                        rows.collect::<Vec<_>>().concat()
-                    }
+                    _ => by_width!(bits, repeat_each(bytes, region.valid_cols as usize)),
                 };
                 let (bytes, unknown) = (repeat(&bytes).into(), repeat(&unknown).into());
                 Packed { bits, count: region.count(), bytes, unknown }
@@ -126,6 +122,9 @@ impl<'a> Inputs<'a> {
     pub fn check_divisors(&mut self, block: &Block) -> Result<(), Stop> {
         let (input, view) = self.origins[1];
         let divisors = &mut self.lanes[1];
+        if divisors.unknown.is_empty() && !by_width!(divisors.bits, has_zero(&divisors.bytes)) {
+            return Ok(());
+        }
         for lane in 0..divisors.count {
             let Bits { value, unknown } = divisors.get(lane);
             if value & !unknown != 0 {
@@ -156,6 +155,19 @@ impl<'a> Inputs<'a> {
         let lanewise = sources.clone().enumerate().map(bit).sum();
         Outcome { lanewise, views: sources.map(|source| source.1).collect(), ..Outcome::of(tile) }
     }
+}
+
+/// Each element, `times` times over.
+fn repeat_each<const BYTES: usize>(bytes: &[u8], times: usize) -> Vec<u8> {
+    let mut repeated = Vec::with_capacity(bytes.len() / BYTES * times);
+    for &element in bytes.as_chunks::<BYTES>().0 {
+        repeated.resize(repeated.len() + times, element);
+    }
+    repeated.into_flattened()
+}
+
+fn has_zero<const BYTES: usize>(bytes: &[u8]) -> bool {
+    bytes.as_chunks().0.iter().fold(false, |found, &element| found | (element == [0; BYTES]))
 }
 
 /// Where tiles keep their shape, faults unless `source` has the physical rows of `result`

@@ -1,23 +1,12 @@
 //! What a map computes in each lane, and how don't-cares pass through it.
 
+use super::bitwise;
 use crate::data::Bits;
-use crate::data::tile::{element, set_element};
 use crate::kernel;
-use crate::num::{DType, Env, Flagged, Flags, Op, PlantedError};
-use crate::settings::Settings;
+use crate::num::{DType, Env, Flags, Formula, Op, PlantedError};
+use crate::settings::{FloatRemainder, Settings};
 use crate::target::LaneFunction;
 use crate::target::block_isa::tile::Packed;
-
-/// One lane of an operation that has no kernel.
-#[derive(Clone, Copy, Debug)]
-pub struct Formula {
-    /// A function of one operand gets it twice.
-    pub compute: fn(&Settings, DType, [u64; 2], &Env) -> Flagged,
-    pub function: LaneFunction,
-    /// The flags that it can raise on floats.
-    pub raises: Flags,
-    pub divides: bool,
-}
 
 /// The computation of one lane.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +17,6 @@ pub enum Lane {
     /// exp(a - b), where the difference is rounded to the result's type.
     ExpDif,
     Copy,
-    /// A function of each bit alone, which so knows exactly which bits are unknown.
     Bitwise(fn(Bits, Bits) -> Bits),
     Each(Formula),
 }
@@ -39,13 +27,15 @@ impl Lane {
             Self::Kernel(op) => LaneFunction::of(op),
             Self::Chain(..) | Self::ExpDif => LaneFunction::Steps,
             Self::Copy | Self::Bitwise(_) => LaneFunction::Bits,
-            Self::Each(formula) => formula.function,
+            Self::Each(Formula::ShiftLeft | Formula::ShiftRight) => LaneFunction::Bits,
+            Self::Each(Formula::Abs | Formula::Neg | Formula::Relu) => LaneFunction::Order,
+            Self::Each(Formula::Prelu | Formula::Remainder { .. }) => LaneFunction::Steps,
         }
     }
 
     /// Whether its second operand is a divisor.
     pub fn divides(self) -> bool {
-        matches!(self, Self::Kernel(Op::Div) | Self::Each(Formula { divides: true, .. }))
+        matches!(self, Self::Kernel(Op::Div) | Self::Each(Formula::Remainder { .. }))
     }
 
     /// Whether it has a meaning for elements of `dtype`.
@@ -60,10 +50,11 @@ impl Lane {
     /// The flags that it can raise on floats.
     fn raises(self) -> Flags {
         match self {
-            Self::Copy | Self::Bitwise(_) => Flags::empty(),
-            Self::Each(formula) => formula.raises,
-            Self::Kernel(_) if !self.function().rounds() => Flags::NV,
-            Self::Kernel(Op::Div | Op::Recip | Op::Rsqrt | Op::Log) => Flags::all(),
+            _ if self.function() == LaneFunction::Bits => Flags::empty(),
+            Self::Each(Formula::Abs | Formula::Neg) => Flags::empty(),
+            _ if !self.function().rounds() => Flags::NV,
+            Self::Kernel(Op::Div | Op::Recip | Op::Rsqrt | Op::Log)
+            | Self::Each(Formula::Remainder { .. }) => Flags::all(),
             _ => Flags::all().difference(Flags::DZ),
         }
     }
@@ -87,7 +78,7 @@ impl Lane {
         let run = |compute: Compute| on_known_lanes(operands, bits, possible, compute);
         match self {
             Self::Copy => (first.detached(), Bits::default()),
-            Self::Bitwise(function) => (bitwise(function, first, last), Bits::default()),
+            Self::Bitwise(function) => (bitwise::apply(function, first, last), Bits::default()),
             Self::Kernel(op) => run(&|inputs, output| kernel::map(op, from, inputs, output, env)),
             Self::Chain(inner, outer) => run(&|inputs, output| {
                 let mut partial = vec![0; output.len()];
@@ -95,27 +86,12 @@ impl Lane {
                     | kernel::map(outer, from, &[&partial, inputs[2]], output, env)
             }),
             Self::ExpDif => run(&|inputs, output| exp_difference((from, to), inputs, output, env)),
-            Self::Each(formula) => run(&|inputs, output| {
-                let mut pair = [inputs[0], inputs[inputs.len() - 1]];
-                if env.planted_error == PlantedError::SwapOperands {
-                    pair.reverse();
+            Self::Each(mut formula) => {
+                if let Formula::Remainder { stepwise, .. } = &mut formula {
+                    *stepwise = settings.tiles.float_remainder == FloatRemainder::Stepwise;
                 }
-                // A formula sees its operands in their final order.
-                let planted_error = if env.planted_error == PlantedError::SwapOperands {
-                    PlantedError::None
-                } else {
-                    env.planted_error
-                };
-                let dtype = env.reads(from);
-                let env = &Env { planted_error, ..*env };
-                let mut flags = Flags::empty();
-                for lane in 0..output.len() * 8 / bits as usize {
-                    let operands = pair.map(|input| element(input, bits, lane));
-                    let result = (formula.compute)(settings, dtype, operands, env);
-                    set_element(output, bits, lane, result.raise(&mut flags));
-                }
-                flags
-            }),
+                run(&|inputs, output| kernel::apply(formula, from, inputs, output, env))
+            }
         }
     }
 }
@@ -148,29 +124,6 @@ fn exp_difference(
         }
     };
     flags | kernel::map(Op::Exp, to, &[&difference], output, env)
-}
-
-fn bitwise(function: fn(Bits, Bits) -> Bits, left: &Packed, right: &Packed) -> Packed<'static> {
-    let word = |bytes: &[u8], at: usize| {
-        let (mut word, part) = ([0; 8], &bytes[at.min(bytes.len())..bytes.len().min(at + 8)]);
-        word[..part.len()].copy_from_slice(part);
-        u64::from_le_bytes(word)
-    };
-    let read = |packed: &Packed, at| Bits {
-        value: word(&packed.bytes, at),
-        unknown: word(&packed.unknown, at),
-    };
-    let length = left.bytes.len();
-    let results = (0..length).step_by(8).map(|at| function(read(left, at), read(right, at)));
-    let collect = |part: fn(Bits) -> u64| {
-        let words: Vec<_> = results.clone().map(|bits| part(bits).to_le_bytes()).collect();
-        let mut bytes = words.into_flattened();
-        bytes.truncate(length);
-        bytes.into()
-    };
-    let known = left.unknown.is_empty() && right.unknown.is_empty();
-    let unknown = if known { Default::default() } else { collect(|bits| bits.unknown) };
-    Packed { bytes: collect(|bits| bits.value), unknown, ..*left }
 }
 
 /// Fills the output from one slice for each operand.

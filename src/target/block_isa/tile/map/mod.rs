@@ -2,8 +2,8 @@
 //!
 //! An entry names its inputs, in the order in which the lane takes them, and the lane.
 
+mod bitwise;
 mod convert;
-mod formulas;
 mod inputs;
 mod lane;
 mod select;
@@ -18,15 +18,17 @@ use crate::data::record::Approximate;
 use crate::isa::Revision::{Linx056, Pto0583};
 use crate::num::Action;
 use crate::num::DType::{self, *};
+use crate::num::Formula::{Abs, Neg, Prelu, Relu, Remainder, ShiftLeft, ShiftRight};
 use crate::num::Op::{self, *};
 use crate::target::LaneFunction;
 use crate::target::block_isa::Stop;
-use formulas::{ABS, AND, FMOD, NEG, NOT, OR, PRELU, RELU, REM, SHL, SHR, XOR};
+use bitwise::{AND, NOT, OR, XOR};
 pub use inputs::Input;
 use inputs::Input::{PerColumn, PerRow, Scalar, Tile};
 use inputs::Inputs;
 pub use lane::Lane;
-use lane::Lane::{Chain, Copy, ExpDif, Kernel};
+use lane::Lane::{Chain, Copy, Each, ExpDif, Kernel};
+pub(super) use lane::on_known_lanes;
 
 /// What a lane map does.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +41,10 @@ pub enum Map {
     Select(&'static [Input]),
     Convert,
 }
+
+/// The setting `float_remainder` can make these two stepwise.
+const REM: Lane = Each(Remainder { floors: true, stepwise: false });
+const FMOD: Lane = Each(Remainder { floors: false, stepwise: false });
 
 const NEGATABLE: &[DType] = &[Fp32, Fp16, Bf16, S32, S16, S8];
 const RECTIFIABLE: &[DType] = &[Fp32, Fp16, Bf16, S32];
@@ -102,12 +108,12 @@ pub const ENTRIES: &[Entry] = &[
     map("TAND", &[Tile, Tile], AND).types(ARITHMETIC_INTEGERS),
     map("TOR", &[Tile, Tile], OR).types(ARITHMETIC_INTEGERS),
     map("TXOR", &[Tile, Tile], XOR).types(ARITHMETIC_INTEGERS),
-    map("TSHL", &[Tile, Tile], SHL).types(ARITHMETIC_INTEGERS),
-    map("TSHR", &[Tile, Tile], SHR).types(ARITHMETIC_INTEGERS),
+    map("TSHL", &[Tile, Tile], Each(ShiftLeft)).types(ARITHMETIC_INTEGERS),
+    map("TSHR", &[Tile, Tile], Each(ShiftRight)).types(ARITHMETIC_INTEGERS),
     map("TFMA", &[Tile, Tile, Tile], Kernel(Fma)).contract_types(COMMON_FLOATS).since(Pto0583),
-    map("TABS", &[Tile], ABS).contract_types(COMMON_FLOATS),
-    map("TNEG", &[Tile], NEG).contract_types(NEGATABLE),
-    map("TRELU", &[Tile], RELU).contract_types(RECTIFIABLE),
+    map("TABS", &[Tile], Each(Abs)).contract_types(COMMON_FLOATS),
+    map("TNEG", &[Tile], Each(Neg)).contract_types(NEGATABLE),
+    map("TRELU", &[Tile], Each(Relu)).contract_types(RECTIFIABLE),
     map("TNOT", &[Tile], NOT).types(ARITHMETIC_INTEGERS),
     function("TEXP", &[Tile], Kernel(Exp)).approximate(Approximate::Exp),
     function("TLOG", &[Tile], Kernel(Log)).approximate(Approximate::Log),
@@ -126,8 +132,8 @@ pub const ENTRIES: &[Entry] = &[
     map("TANDS", &[Tile, Scalar], AND).types(ARITHMETIC_INTEGERS),
     map("TORS", &[Tile, Scalar], OR).types(ARITHMETIC_INTEGERS),
     map("TXORS", &[Tile, Scalar], XOR).types(ARITHMETIC_INTEGERS),
-    map("TSHLS", &[Tile, Scalar], SHL).types(ARITHMETIC_INTEGERS),
-    map("TSHRS", &[Tile, Scalar], SHR).types(ARITHMETIC_INTEGERS),
+    map("TSHLS", &[Tile, Scalar], Each(ShiftLeft)).types(ARITHMETIC_INTEGERS),
+    map("TSHRS", &[Tile, Scalar], Each(ShiftRight)).types(ARITHMETIC_INTEGERS),
     map("TEXPANDS", &[Scalar], Copy),
     map("TROWEXPAND", &[PerRow], Copy),
     map("TROWEXPANDADD", &[Tile, PerRow], Kernel(Add)),
@@ -149,8 +155,8 @@ pub const ENTRIES: &[Entry] = &[
     exp_difference("TCOLEXPANDEXPDIF", &[Tile, PerColumn]).until(Linx056),
     map("TFMOD", &[Tile, Tile], FMOD).until(Linx056),
     map("TFMODS", &[Tile, Scalar], FMOD).until(Linx056),
-    map("TPRELU", &[Tile, Tile], PRELU).until(Linx056),
-    map("TLRELU", &[Tile, Scalar], PRELU).until(Linx056),
+    map("TPRELU", &[Tile, Tile], Each(Prelu)).until(Linx056),
+    map("TLRELU", &[Tile, Scalar], Each(Prelu)).until(Linx056),
     map("TADDC", &[Tile, Tile, Tile], Chain(Add, Add)).until(Linx056),
     map("TSUBC", &[Tile, Tile, Tile], Chain(Sub, Add)).until(Linx056),
     map("TADDSC", &[Tile, Scalar, Tile], Chain(Add, Add)).until(Linx056),

@@ -5,7 +5,7 @@
 
 use super::{Signature, flags_of, scale, sum_controls};
 use crate::data::Bits;
-use crate::kernel;
+use crate::kernel::{self, reference::Factors};
 use crate::num::DType::{self, Fp32};
 use crate::num::{Env, Flags, Line, MultiplyAdd, Op, Summation, Sums, Term};
 use crate::settings::{BiasOrder, ProductChoices, Scaling, SumOrder};
@@ -169,12 +169,15 @@ impl Product<'_> {
         let [m, n, _] = self.dims();
         let summation = &summation(block, self.accumulator, converted);
         let mut sums = None;
-        let (bytes, flags) = self.in_kernel(choices, summation).unwrap_or_else(|| {
-            let mut flags = Flags::empty();
-            let sums = sums.insert(self.sums(choices, summation, &mut flags));
-            let total = |index| summation.total(&sums.addends(index)).raise(&mut flags) as u32;
-            ((0..m * n).map(total).flat_map(u32::to_le_bytes).collect(), flags)
-        });
+        let (bytes, flags) = self
+            .in_kernel(choices, summation)
+            .or_else(|| self.in_adder(choices, summation))
+            .unwrap_or_else(|| {
+                let mut flags = Flags::empty();
+                let sums = sums.insert(self.sums(choices, summation, &mut flags));
+                let total = |index| summation.total(&sums.addends(index)).raise(&mut flags) as u32;
+                ((0..m * n).map(total).flat_map(u32::to_le_bytes).collect(), flags)
+            });
         let described =
             || sums.unwrap_or_else(|| self.sums(choices, summation, &mut Flags::empty()));
 
@@ -232,6 +235,22 @@ impl Product<'_> {
             let products = sums.clone();
             flags |= kernel::map(Op::Add, dtype, &[&products, &bias.repeat(m)], &mut sums, &env);
         }
+        Some((sums, flags))
+    }
+
+    /// The sums in the multi-term adder and their flags, unless an operand has scales.
+    fn in_adder(
+        &self,
+        choices: &ProductChoices,
+        summation: &Summation,
+    ) -> Option<(Vec<u8>, Flags)> {
+        let [a, b] = [&self.left, &self.right].map(|factor| {
+            factor.scales.is_none().then_some((factor.dtype, &*factor.elements.bytes))
+        });
+        let (start, bias) = self.start_and_bias(choices.bias_order);
+        let factors = Factors { sizes: self.dims(), a: a?, b: b?, bias };
+        let mut sums = start.unwrap_or_else(|| vec![0; 4 * factors.sum_count()]);
+        let flags = kernel::dot(summation, &factors, &mut sums);
         Some((sums, flags))
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::tile::{Layout, Shape, Tile};
+use crate::data::tile::{Layout, Shape, Tile, copy_run};
 use crate::data::{Bits, all_zero};
 use crate::target::block_isa::tile::{Block, Packed, Pad, View};
 
@@ -50,14 +50,6 @@ impl<'a> Rectangle<'a> {
         row as usize * self.cols as usize + col as usize
     }
 
-    pub fn get(&self, row: u32, col: u32) -> Bits {
-        self.elements.get(self.index(row, col))
-    }
-
-    pub fn set(&mut self, row: u32, col: u32, element: Bits) {
-        self.elements.set(self.index(row, col), element);
-    }
-
     /// One row, whose elements must be whole bytes.
     pub fn line(&self, row: u32) -> Packed<'_> {
         let Packed { bits, bytes, unknown, .. } = &self.elements;
@@ -86,17 +78,17 @@ impl<'a> Rectangle<'a> {
     }
 
     /// Copies `count` neighbours in a row of `source`.
-    fn copy_run(&mut self, to: (u32, u32), source: &Rectangle, from: (u32, u32), count: u32) {
+    pub fn copy_run(&mut self, to: (u32, u32), source: &Rectangle, from: (u32, u32), count: u32) {
         let (to, from) = (self.index(to.0, to.1), source.index(from.0, from.1));
-        let elements = &mut self.elements;
-        let source = &source.elements;
-        let count = count as usize;
-        let size = source.bits as usize / 8;
-        if size == 0 || !source.unknown.is_empty() || !elements.unknown.is_empty() {
-            return (0..count).for_each(|step| elements.set(to + step, source.get(from + step)));
+        let (Packed { bits, bytes, unknown, .. }, source) = (&mut self.elements, &source.elements);
+        copy_run(*bits, (&source.bytes, from), (bytes.to_mut(), to), count as usize);
+        if !source.unknown.is_empty() {
+            unknown.to_mut().resize(bytes.len(), 0);
+            copy_run(*bits, (&source.unknown, from), (unknown.to_mut(), to), count as usize);
+        } else if !unknown.is_empty() {
+            let known = vec![0; (count as usize * *bits as usize).div_ceil(8)];
+            copy_run(*bits, (&known, 0), (unknown.to_mut(), to), count as usize);
         }
-        elements.bytes.to_mut()[to * size..][..count * size]
-            .copy_from_slice(&source.bytes[from * size..][..count * size]);
     }
 
     /// The block's first destination, of `shape`, of which this is every row and column.

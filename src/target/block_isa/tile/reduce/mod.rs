@@ -10,7 +10,7 @@ use super::catalogue::types::{ARITHMETIC_TYPES, COMMON_TYPES, MULTIPLIABLE_TYPES
 use super::rearrange::Rectangle;
 use super::{Block, Entry, Family, Fields, Outcome, Packed, Region, Request, Resolved};
 use crate::data::Bits;
-use crate::data::tile::{Layout, Shape};
+use crate::data::tile::{Layout, Shape, by_width};
 use crate::isa::Revision::Pto0583;
 use crate::num::DType;
 use crate::num::Op::{self, Add, Max, Min, Mul};
@@ -181,14 +181,24 @@ fn locate(block: &Block, terms: &Terms, op: Op) -> Outcome {
     for index in 1..lines.rows {
         let line = lines.line(index);
         let next = combiner.combine(&best, &line);
-        for (lane, winner) in next.iter().enumerate() {
-            if winner.unknown != 0 {
-                indices.set(lane, any_index);
-            } else if winner != best.get(lane) && winner == line.get(lane) {
-                indices.set(lane, u64::from(index).into());
-            }
-        }
+        let elements = [&*best.bytes, &line.bytes, &next.bytes];
+        by_width!(line.bits, note_winners(index, elements, indices.bytes.to_mut()));
         best = next;
     }
+    // An extreme that is unknown stays so to the last line.
+    for lane in (0..best.count).filter(|&lane| lines.rows > 1 && best.get(lane).unknown != 0) {
+        indices.set(lane, any_index);
+    }
     terms.outcome(block, combiner, indices)
+}
+
+/// Writes `index` to each lane in which the `next` extreme is the line's, and not the `old` one.
+fn note_winners<const BYTES: usize>(index: u32, elements: [&[u8]; 3], indices: &mut [u8]) {
+    let [old, line, next] = elements.map(|bytes| bytes.as_chunks::<BYTES>().0);
+    for (((out, old), line), next) in
+        indices.as_chunks_mut().0.iter_mut().zip(old).zip(line).zip(next)
+    {
+        let wins = u32::from((next != old) & (next == line)).wrapping_neg();
+        *out = (index & wins | u32::from_le_bytes(*out) & !wins).to_le_bytes();
+    }
 }

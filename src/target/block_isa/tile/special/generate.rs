@@ -2,7 +2,7 @@
 
 use super::{region, switch};
 use crate::data::Bits;
-use crate::data::tile::Layout;
+use crate::data::tile::{Layout, by_width};
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::rearrange::Rectangle;
 use crate::target::block_isa::tile::reduce::one;
@@ -20,11 +20,18 @@ pub fn sequence(block: &Block) -> Result<Outcome, Stop> {
     let step = if descending { u64::MAX } else { 1 };
     // A carry can take an unknown bit to any place above it.
     let spread = start.unknown | start.unknown.wrapping_neg();
-    let elements = (0..region.valid_cols.into()).map(|col: u64| Bits {
-        value: start.value.wrapping_add(col.wrapping_mul(step)),
-        unknown: if col == 0 { start.unknown } else { spread },
-    });
-    Ok(Outcome::of(block.finish(0, shape, Packed::collect(block.dtype.bits(), elements))))
+    let (bits, count) = (block.dtype.bits(), region.count());
+    let mut elements = Packed::splat(bits, count, Bits { value: 0, unknown: spread });
+    elements.set(0, start);
+    by_width!(bits, count_from(start.value, step, elements.bytes.to_mut()));
+    Ok(Outcome::of(block.finish(0, shape, elements)))
+}
+
+fn count_from<const BYTES: usize>(mut value: u64, step: u64, bytes: &mut [u8]) {
+    for element in bytes.as_chunks_mut::<BYTES>().0 {
+        element.copy_from_slice(&value.to_le_bytes()[..BYTES]);
+        value = value.wrapping_add(step);
+    }
 }
 
 pub fn triangle(block: &Block) -> Result<Outcome, Stop> {
@@ -38,12 +45,12 @@ pub fn triangle(block: &Block) -> Result<Outcome, Stop> {
     let shape = block.shape(0, block.dtype, region, Layout::RowMajor)?;
     let rows = region.valid_rows;
     let cols = region.valid_cols;
-    let one = one(block.dtype).into();
+    let ones = Rectangle::filled(1, cols, block.dtype.bits(), one(block.dtype).into());
     let mut result = Rectangle::filled(rows, cols, block.dtype.bits(), 0.into());
     for row in 0..rows {
         let edge = |past: i64| (i64::from(row) + diagonal + past).clamp(0, cols.into()) as u32;
-        let ones = if upper { edge(0)..cols } else { 0..edge(1) };
-        ones.for_each(|col| result.set(row, col, one));
+        let (first, end) = if upper { (edge(0), cols) } else { (0, edge(1)) };
+        result.copy_run((row, first), &ones, (0, 0), end - first);
     }
     Ok(Outcome::of(block.finish(0, shape, result.elements)))
 }

@@ -1,7 +1,9 @@
 //! THISTOGRAM: for each row, how many elements have a chosen byte of at most 0, 1, … 255.
 
+use std::ops::Range;
+
 use crate::data::Bits;
-use crate::data::tile::{Layout, Shape};
+use crate::data::tile::{Layout, Shape, by_width, element};
 use crate::num::DType::{U8, U16};
 use crate::settings::CountOverflow;
 use crate::target::block_isa::Stop;
@@ -68,7 +70,6 @@ fn count(
     };
 
     let elements = source.packed();
-    let mut elements = elements.iter();
     let mut result = Packed::zeros(dtype.bits(), region.count());
     for row in 0..valid_rows {
         // U16 has a filter byte for each row. U32 has one for each higher byte, the top one first.
@@ -78,7 +79,13 @@ fn count(
             prefix =
                 Bits { value: prefix.value << 8 | value, unknown: prefix.unknown << 8 | unknown };
         }
-        let bounds = bounds(elements.by_ref().take(valid_cols as usize), byte, prefix);
+        let lanes = (row * valid_cols) as usize..((row + 1) * valid_cols) as usize;
+        if elements.unknown.is_empty() && prefix.unknown == 0 {
+            let bins = by_width!(elements.bits, tally(&elements.bytes, lanes, byte, prefix.value));
+            by_width!(result.bits, accumulate(&bins, limit, result.bytes.to_mut(), row as usize));
+            continue;
+        }
+        let bounds = bounds(lanes.map(|lane| elements.get(lane)), byte, prefix);
         for (bin, (least, most)) in bounds.enumerate() {
             let (least, most) = (least.min(limit), most.min(limit));
             let unknown = u64::MAX.unbounded_shr((least ^ most).leading_zeros());
@@ -86,6 +93,30 @@ fn count(
         }
     }
     Ok(Outcome { views: vec![source.shape], ..Outcome::of(block.finish(0, shape, result)) })
+}
+
+/// How many of these known elements have each value of the byte, after `prefix`.
+fn tally<const BYTES: usize>(
+    elements: &[u8],
+    lanes: Range<usize>,
+    byte: u32,
+    prefix: u64,
+) -> [u32; BINS] {
+    let mut bins = [0; BINS];
+    for bytes in &elements.as_chunks::<BYTES>().0[lanes] {
+        let value = element(bytes, 8 * BYTES as u32, 0) >> (8 * byte);
+        bins[usize::from(value as u8)] += u32::from(value >> 8 == prefix);
+    }
+    bins
+}
+
+/// Writes the running totals of `bins`, none above `limit`, as one row of `result`.
+fn accumulate<const BYTES: usize>(bins: &[u32; BINS], limit: u64, result: &mut [u8], row: usize) {
+    let mut total = 0;
+    for (out, &count) in result.as_chunks_mut::<BYTES>().0[row * BINS..].iter_mut().zip(bins) {
+        total += u64::from(count);
+        out.copy_from_slice(&total.min(limit).to_le_bytes()[..BYTES]);
+    }
 }
 
 /// The least and the most that each cumulative count can be, whatever the unknown bits are.

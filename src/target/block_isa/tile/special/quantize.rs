@@ -1,12 +1,16 @@
 //! TQUANT and TDEQUANT: affine maps between FP32 and 8-bit integers, each rounded once.
 
-use crate::data::Bits;
 use crate::data::tile::Layout;
-use crate::num::DType::{self, Fp32, S64};
-use crate::num::{self, Env, Exact, Flagged, Flags, OverflowTo, Value};
+use crate::kernel;
+use crate::num::DType::{self, Fp32, S32, S64};
+use crate::num::{self, Env, Exact, Flagged, Flags, Op, OverflowTo, PlantedError, Rounding, Value};
 use crate::settings::QuantizeRange;
 use crate::target::block_isa::Stop;
-use crate::target::block_isa::tile::{Block, Outcome, Packed, depends_on_unknown, illegal};
+use crate::target::block_isa::tile::map::on_known_lanes;
+use crate::target::block_isa::tile::{Block, Outcome, depends_on_unknown, illegal};
+
+/// How many lanes are quantized at a time, so that their steps stay in the cache.
+const CACHED_LANES: usize = 2048;
 
 /// A block's multiplier and zero point, with its mode.
 struct Affine {
@@ -73,49 +77,88 @@ impl Affine {
         flags.with(num::convert(S64, integer, whole, &self.env).value)
     }
 
-    /// `TileProfileDequantize`.
-    fn dequantize(&self, bits: u64, integer: DType) -> Flagged {
+    /// The multiplier and the zero point in FP32, which holds both, once for each of `count` lanes.
+    fn parameters(&self, count: usize) -> [Vec<u8>; 2] {
+        [self.scale, Exact::integer(self.zero_point)].map(|value| {
+            (num::round_pack(value, Fp32, &Env::DEFAULT).value as u32).to_le_bytes().repeat(count)
+        })
+    }
+
+    /// [`Self::quantize`] on a slice. Below 2^22, a sum that is rounded to odd in FP32 becomes the
+    /// same integer as the exact one, so the kernels take those lanes.
+    fn quantize_all(&self, integer: DType, input: &[u8], output: &mut [u8]) -> Flags {
+        let as_given =
+            self.env.planted_error == PlantedError::None && !self.env.policy.flush_inputs;
+        let limit = if as_given { 4_194_304f32.to_bits() } else { 0 };
+        let ([scales, zero_points], mut sums) = (self.parameters(output.len()), input.to_vec());
+        let to_odd = &Env::new(Rounding::Rto, false);
+        kernel::map(Op::Fma, Fp32, &[input, &scales, &zero_points], &mut sums, to_odd);
+        let mut others = Vec::new();
+        for (lane, sum) in sums.as_chunks_mut().0.iter_mut().enumerate() {
+            if u32::from_le_bytes(*sum) & (u32::MAX >> 1) >= limit {
+                *sum = [0; 4];
+                others.push(lane);
+            }
+        }
+        let mut flags = if self.reference {
+            let mut wholes = scales;
+            let flags = kernel::convert(Fp32, S32, &sums, &mut wholes, &self.env);
+            kernel::convert(S32, integer, &wholes, output, &self.env);
+            flags
+        } else {
+            kernel::convert(Fp32, integer, &sums, output, &self.env)
+        };
+        for lane in others {
+            let bits = u32::from_le_bytes(input.as_chunks().0[lane]).into();
+            output[lane] = self.quantize(bits, integer).raise(&mut flags) as u8;
+        }
+        flags
+    }
+
+    /// `TileProfileDequantize`. Only the product rounds, and the multiplier is never flushed.
+    fn dequantize_all(&self, integer: DType, input: &[u8], output: &mut [u8]) -> Flags {
         let mut env = self.env;
+        env.policy.flush_inputs = false;
         if self.reference {
             env.policy.directed_overflow = OverflowTo::Infinity;
         }
-        let steps = Exact::integer(env.reads(integer).integer(bits) - self.zero_point);
-        num::round_pack(steps.times(self.scale), Fp32, &env)
+        let ([scales, zero_points], mut steps) = (self.parameters(input.len()), output.to_vec());
+        kernel::convert(env.reads(integer), Fp32, input, output, &Env::DEFAULT);
+        kernel::map(Op::Sub, Fp32, &[output, &zero_points], &mut steps, &Env::DEFAULT);
+        kernel::map(Op::Mul, Fp32, &[&steps, &scales], output, &env)
     }
+}
 
-    /// Applies `lane` to the source. A don't-care could raise `possible`.
-    fn apply(
-        &self,
-        block: &Block,
-        possible: Flags,
-        lane: impl Fn(u64) -> Flagged,
-    ) -> Result<Outcome, Stop> {
-        block.expect_one_binding()?;
-        let region = block.region()?;
-        let source = block.read(0, block.dtype, region)?.packed();
-        let shape = block.shape(0, block.resolved.to, region, Layout::RowMajor)?;
-        let mut raised = Flags::empty();
-        let lanes = source.iter().map(|bits| match bits.unknown {
-            0 => lane(bits.value).raise(&mut raised).into(),
-            _ => Bits { value: 0, unknown: u64::MAX },
+/// Applies `compute` to the source. A don't-care could raise `possible`.
+fn apply(
+    block: &Block,
+    possible: Flags,
+    compute: &dyn Fn(&[u8], &mut [u8]) -> Flags,
+) -> Result<Outcome, Stop> {
+    block.expect_one_binding()?;
+    let region = block.region()?;
+    let source = [block.read(0, block.dtype, region)?.packed()];
+    let shape = block.shape(0, block.resolved.to, region, Layout::RowMajor)?;
+    let (valid, flags) =
+        on_known_lanes(&source, shape.dtype.bits(), possible, &|inputs, output| {
+            compute(inputs[0], output)
         });
-        let tile = block.finish(0, shape, Packed::collect(shape.dtype.bits(), lanes));
-        let unknown = possible.when(!source.unknown.is_empty()) - raised;
-        Ok(Outcome {
-            flags: Bits { value: raised.bits().into(), unknown: unknown.bits().into() },
-            lanewise: 1,
-            ..Outcome::of(tile)
-        })
-    }
+    Ok(Outcome { flags, lanewise: 1, ..Outcome::of(block.finish(0, shape, valid)) })
 }
 
 pub fn quantize(block: &Block) -> Result<Outcome, Stop> {
     let integer = block.resolved.to;
     let affine = Affine::of(block, integer)?;
-    affine.apply(block, Flags::NV | Flags::OVERFLOW, |bits| affine.quantize(bits, integer))
+    let possible = Flags::NV | Flags::OVERFLOW;
+    apply(block, possible, &|input, output| {
+        let parts = input.chunks(4 * CACHED_LANES).zip(output.chunks_mut(CACHED_LANES));
+        parts.map(|(input, output)| affine.quantize_all(integer, input, output)).collect()
+    })
 }
 
 pub fn dequantize(block: &Block) -> Result<Outcome, Stop> {
     let affine = Affine::of(block, block.dtype)?;
-    affine.apply(block, Flags::OVERFLOW, |bits| affine.dequantize(bits, block.dtype))
+    apply(block, Flags::OVERFLOW, &|input, output| {
+        affine.dequantize_all(block.dtype, input, output)
+    })
 }
