@@ -13,6 +13,7 @@ mod matmul;
 mod memo;
 mod nearest;
 mod pipeline;
+mod prepared;
 mod rows;
 mod store;
 mod table;
@@ -27,6 +28,7 @@ use once_cell::sync::Lazy;
 use super::reference::Lanes;
 use crate::num::Flags;
 use pipeline::Pipeline;
+pub use prepared::Prepared;
 pub use vector::LANES;
 
 /// The level that each host with vectors has. Most kernels are compiled for it alone, which halves

@@ -40,7 +40,7 @@ impl Vectors {
     }
 }
 
-fn takes(&Lanes { work, src, dst, env, .. }: &Lanes) -> bool {
+pub(super) fn takes(&Lanes { work, src, dst, env, .. }: &Lanes) -> bool {
     let policy = &env.policy;
     let is_offered = match work {
         Work::Convert if dst == S32 => {
@@ -107,7 +107,7 @@ fn with_nan(lanes: u32x16<Base>, others: u32x16<Base>, nan: u32) -> u32x16<Base>
 
 /// Gives the flags that the host may have left out.
 #[simd]
-fn in_single(
+pub(super) fn in_single(
     simd: Base,
     op: Op,
     nan: u32,

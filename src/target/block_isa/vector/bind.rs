@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::access::Access;
 use super::across::{Reduction, Shuffle};
+use super::fast::PackedPlan;
 use super::float::{Format, Numeric};
 use super::instruction::{Action, Instruction, Place, Source, Target, shared, tag};
 use super::integer::Integer;
@@ -259,7 +260,8 @@ impl Binder<'_> {
         }
     }
 
-    fn numeric(&mut self, numeric: Numeric) -> Action {
+    fn numeric(&mut self, mut numeric: Numeric) -> Action {
+        numeric.packed = PackedPlan::of(&numeric, self.instruction.result_mask);
         self.instruction.result_type = numeric.float_result();
         self.instruction.operation = numeric.describe(self.instruction.operation);
         Action::Numeric(numeric.into())

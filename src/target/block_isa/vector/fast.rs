@@ -13,13 +13,53 @@ use super::instruction::{Action, Instruction, Source, Target};
 use super::packed::{Packed, is_prefix};
 use crate::data::ByteRun;
 use crate::kernel;
-use crate::num::Op;
+use crate::kernel::simd::Prepared;
+use crate::num::{DType, Op};
 
 /// The low `bits` of `value`, in each element of a 64-bit word.
 #[inline(always)]
 fn repeated(value: u64, bits: u32) -> u64 {
     const LOWEST_BITS: [u64; 4] = [0x0101_0101_0101_0101, 0x0001_0001_0001_0001, 1 << 32 | 1, 1];
     (value & u64::MAX >> (64 - bits)) * LOWEST_BITS[bits.ilog2() as usize - 3]
+}
+
+/// How arithmetic or a conversion runs on packed rows.
+#[derive(Clone, Copy, Debug)]
+pub struct PackedPlan {
+    /// None for a conversion.
+    op: Option<Op>,
+    prepared: Option<Prepared>,
+    arity: usize,
+    /// The sign bit of each source that is negated first.
+    flipped: [u64; 3],
+    result: DType,
+    source_bits: u32,
+    result_bits: u32,
+}
+
+impl PackedPlan {
+    /// The plan of an instruction whose target keeps the bits of `result_mask`, if it has one.
+    pub fn of(numeric: &Numeric, result_mask: u64) -> Option<Self> {
+        let (dtype, env) = (numeric.dtype, &numeric.env);
+        let (op, negations, result) = match numeric.function {
+            Function::Map(op) => (Some(op), [false; 3], dtype),
+            Function::Fused([product, addend, false]) => {
+                (Some(Op::Fma), [product, false, addend], dtype)
+            }
+            Function::Convert { to, .. } if to.count == 1 => (None, [false; 3], to.dtype),
+            _ => return None,
+        };
+        let takes_any_bits = env.policy.accepts(dtype, dtype.mask());
+        (result.mask() == result_mask && takes_any_bits).then(|| Self {
+            op,
+            prepared: op.and_then(|op| Prepared::map(op, dtype, env)),
+            arity: op.map_or(1, Op::arity),
+            flipped: negations.map(|negates| numeric.sign_if(negates)),
+            result,
+            source_bits: dtype.bits(),
+            result_bits: result.bits(),
+        })
+    }
 }
 
 impl<const N: usize> Group<N> {
@@ -50,22 +90,26 @@ impl<const N: usize> Group<N> {
         flipped: u64,
         spare: &'a mut Packed<N>,
     ) -> &'a Packed<N> {
-        let words = &mut spare.0[..N * bits as usize / 64];
-        match (self.packed_row(source, bits), self.uniform(source)) {
-            (Some(row), _) if flipped == 0 => return row,
-            (Some(row), _) => {
-                let flipped = repeated(flipped, bits);
-                words.iter_mut().zip(&row.0).for_each(|(new, old)| *new = old ^ flipped);
+        match self.packed_row(source, bits) {
+            Some(row) if flipped == 0 => row,
+            _ => {
+                self.pack(source, bits, flipped, spare);
+                spare
             }
-            (_, Some(value)) => words.fill(repeated(value ^ flipped, bits)),
-            _ => *spare = self.pack(source, bits, flipped),
         }
-        spare
     }
 
     #[inline(never)]
-    fn pack(&self, source: &Source, bits: u32, flipped: u64) -> Packed<N> {
-        Packed::of(&self.read::<N>(source).map(|lane| lane ^ flipped), bits)
+    fn pack(&self, source: &Source, bits: u32, flipped: u64, spare: &mut Packed<N>) {
+        let words = &mut spare.0[..N * bits as usize / 64];
+        if let Some(row) = self.packed_row(source, bits) {
+            let flipped = repeated(flipped, bits);
+            words.iter_mut().zip(&row.0).for_each(|(new, old)| *new = old ^ flipped);
+        } else if let Some(value) = self.uniform(source) {
+            words.fill(repeated(value ^ flipped, bits));
+        } else {
+            *spare = Packed::of(&self.read::<N>(source).map(|lane| lane ^ flipped), bits);
+        }
     }
 
     #[inline(always)]
@@ -76,36 +120,30 @@ impl<const N: usize> Group<N> {
         count: usize,
         block: &mut Block,
     ) -> Option<()> {
-        let (op, negations, result) = match numeric.function {
-            Function::Map(op) => (Some(op), [false; 3], numeric.dtype),
-            Function::Fused([product, addend, false]) => {
-                (Some(Op::Fma), [product, false, addend], numeric.dtype)
-            }
-            Function::Convert { to, .. } if to.count == 1 && numeric.dtype.bits() >= 8 => {
-                (None, [false; 3], to.dtype)
-            }
-            _ => return None,
-        };
-        let Target::Vector(queue) = instruction.target else { return None };
-        let (dtype, env, bits) = (numeric.dtype, &numeric.env, numeric.dtype.bits());
-        if result.mask() != instruction.result_mask || !env.policy.accepts(dtype, dtype.mask()) {
+        let (plan, Target::Vector(queue)) = (numeric.packed.as_ref()?, instruction.target) else {
             return None;
-        }
+        };
         let mut spares = self.spares.take()?;
-        let [of_sources @ .., of_result] = &mut *spares;
-        let (mut inputs, arity): ([&[u8]; 3], _) = ([&[]; 3], op.map_or(1, Op::arity));
-        for (index, spare) in of_sources.iter_mut().enumerate().take(arity) {
-            let (source, flipped) =
-                (&instruction.sources[index], numeric.sign_if(negations[index]));
-            inputs[index] =
-                self.packed(source, bits, flipped, spare).bytes(count * bits as usize / 8);
-        }
-        let output = of_result.bytes_mut(count * result.bits() as usize / 8);
-        block.raise(match op {
-            Some(op) => kernel::map(op, dtype, &inputs[..arity], output, env),
-            None => kernel::convert(dtype, result, inputs[0], output, env),
+        let [of_left, of_right, of_third, of_result] = &mut *spares;
+        let (length, sources) = (count * plan.source_bits as usize / 8, &instruction.sources);
+        let left = self.packed(&sources[0], plan.source_bits, plan.flipped[0], of_left);
+        let right = match plan.arity {
+            1 => left,
+            _ => self.packed(&sources[1], plan.source_bits, plan.flipped[1], of_right),
+        };
+        let third = match plan.arity {
+            3 => self.packed(&sources[2], plan.source_bits, plan.flipped[2], of_third),
+            _ => left,
+        };
+        let inputs = [left.bytes(length), right.bytes(length), third.bytes(length)];
+        let output = of_result.bytes_mut(count * plan.result_bits as usize / 8);
+        let (dtype, env) = (numeric.dtype, &numeric.env);
+        block.raise(match (plan.prepared.and_then(|it| it.run(inputs, output)), plan.op) {
+            (Some(flags), _) => flags,
+            (None, Some(op)) => kernel::map(op, dtype, &inputs, output, env),
+            (None, None) => kernel::convert(dtype, plan.result, inputs[0], output, env),
         });
-        self.write_packed(instruction, queue, result.bits(), output);
+        self.write_packed(instruction, queue, plan.result_bits, output);
         self.spares = Some(spares);
         Some(())
     }

@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use super::bind::{illegal, unmodelled};
+use super::fast::PackedPlan;
 use super::instruction::lanes_of;
 use super::packed::{Packed, is_prefix};
 use crate::data::record::Operation;
@@ -76,6 +77,7 @@ pub struct Numeric {
     pub env: Env,
     /// The errors that the user allows a DUT's result. It may meet any of them.
     limits: Vec<(Measure, Ratio)>,
+    pub packed: Option<PackedPlan>,
 }
 
 fn rounding(decoded: &Decoded) -> Option<Rounding> {
@@ -124,7 +126,8 @@ impl Numeric {
         };
         let rounding = rounding(decoded).unwrap_or(settings.linx_tiles.default_rounding);
         let limits = settings.limits(&subject);
-        Self { function, dtype, env: settings.env(rounding, decoded.get(Field::Sat) == 1), limits }
+        let env = settings.env(rounding, decoded.get(Field::Sat) == 1);
+        Self { function, dtype, env, limits, packed: None }
     }
 
     pub fn conversion(
@@ -162,6 +165,7 @@ impl Numeric {
             dtype: from.dtype,
             env: settings.env(resolved.mode, resolved.saturate),
             limits: Vec::new(),
+            packed: None,
         })
     }
 
