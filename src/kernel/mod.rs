@@ -12,6 +12,9 @@ use crate::num::{DType, Env, Flags, Formula, Op, PlantedError, Summation};
 use reference::{Factors, Lanes};
 use simd::Vectors;
 
+/// How many lanes to take through a chain of kernels at a time, so that they stay in the cache.
+pub const CACHED_LANES: usize = 4096;
+
 /// A fast path of conversions and maps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Path {

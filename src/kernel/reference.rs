@@ -42,18 +42,21 @@ impl<'a> Lanes<'a> {
         Self { work: Work::Formula(formula), src: dtype, dst: dtype, inputs, env }
     }
 
+    #[inline]
     pub fn output_bits(&self) -> u32 {
         if matches!(self.work, Work::Op(op) if op.is_comparison()) { 1 } else { self.dst.bits() }
     }
 
     /// Whether the user's table of results stands for the operation.
+    #[inline]
     pub fn is_given_as_data(&self) -> bool {
         matches!(self.work, Work::Op(op) if self.env.table.replaces(op, self.src))
     }
 
     /// How many lanes every slice holds.
+    #[inline]
     pub fn count(&self, output: &[u8]) -> usize {
-        let held = |bytes: &[u8], bits: u32| (bytes.len() * 8) >> bits.ilog2();
+        let held = |bytes: &[u8], bits: u32| (bytes.len() * 8) >> bits.trailing_zeros();
         let inputs = self.inputs.iter().map(|input| held(input, self.src.bits()));
         inputs.fold(held(output, self.output_bits()), usize::min)
     }

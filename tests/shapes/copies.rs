@@ -37,7 +37,8 @@ fn a_copy_moves_the_valid_elements_and_keeps_all_else() {
     for _ in 0..3000 {
         let (dtype, predicate) = (random.pick(&[U4X2, U8, U16, U32, U64]), random.below(8) == 0);
         let [from, to] = [(); 2].map(|()| {
-            let [rows, cols] = [(); 2].map(|()| 1 + random.below(21) as u32);
+            let [rows, any] = [(); 2].map(|()| 1 + random.below(21) as u32);
+            let cols = random.pick(&[any, 16, 32]);
             let whole = Shape::holding(dtype, random.pick(&layouts), rows, cols);
             let [valid_rows, valid_cols] = [rows, cols].map(|side| side - random.below(2) as u32);
             Shape { valid_rows, valid_cols, predicate, ..whole }

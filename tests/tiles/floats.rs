@@ -227,3 +227,23 @@ fn stray_bits_of_tf32_fault_unless_they_are_allowed() {
     let results = Bench::linx("stray_bits=allow").map("TADD", Tf32, &[&[stray], &[one]], &[]);
     assert_eq!(results, (known([0x4000_0000]), 0));
 }
+
+/// These operations take a tile through their kernels a part at a time.
+#[test]
+fn a_chain_of_kernels_reaches_every_lane_of_a_large_tile() {
+    const DIMS: [usize; 3] = [128, 41, 128];
+    let numbers = || (0..128 * 41).map(|lane| (lane % 61) as f32);
+    let bits = |value: f32| u64::from(value.to_bits());
+    let mut bench = Bench::pto("tile_capacity=0");
+    bench.load(Fp32, &DIMS, 32 << 10, &Vec::from_iter(numbers().map(bits)));
+    let done =
+        bench.block("TQUANT", Fp32).datr("S8").dims(&DIMS).from("t#1").to("u", 8 << 10).done();
+    assert_eq!(done.cells(0, 8)[..128 * 41], known(numbers().map(|number| number as u64)));
+
+    // BF16 is the upper half of FP32.
+    bench.load(Bf16, &DIMS, 16 << 10, &Vec::from_iter(numbers().map(|number| bits(number) >> 16)));
+    bench.load(Bf16, &[128, 1, 128], 256, &[bits(2.0) >> 16; 128]);
+    let block = bench.block("TCOLEXPANDEXPDIF", Bf16).datr("FP32").dims(&DIMS).from("t#2 t#1");
+    let expected = numbers().map(|number| bits(pxfm::f_expf(number - 2.0)));
+    assert_eq!(block.to("u", 32 << 10).done().cells(0, 32)[..128 * 41], known(expected));
+}

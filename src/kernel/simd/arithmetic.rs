@@ -4,27 +4,60 @@
 //! without error. NaN and infinite results are left for the last stage to decline.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f64x8, u64x8};
+use fearless_simd::{f32x16, f64x8, mask32x16, u32x16, u64x8};
 use fearless_simd_macros::simd;
 
 use super::Base;
 use super::vector::*;
 use crate::num::{DType, Flags, Op, Rounding};
 
-/// The sum rounded to odd, by Knuth's error-free addition.
-#[inline(always)]
-fn odd_sum<S: Simd>(a: f64x8<S>, b: f64x8<S>, downward: bool) -> f64x8<S> {
-    let sum = a + b;
-    let part = sum - a;
-    let error = (a - (sum - part)) + (b - part);
-    let mut bits: u64x8<S> = sum.bitcast();
-    let truncated = bits - ((bits ^ error.to_bits()) >> 63);
-    bits = error.abs().simd_gt(0.0).select(truncated | 1, bits);
-    if downward {
-        let sign = (a.to_bits() | b.to_bits()) & (1 << 63);
-        bits = sum.simd_eq(0.0).select(sign, bits);
+/// Defines the sum rounded to odd, by Knuth's error-free addition.
+macro_rules! odd_sum {
+    ($name:ident, $float:ident, $bits:ident, $sign_bit:literal) => {
+        #[inline(always)]
+        fn $name<S: Simd>(a: $float<S>, b: $float<S>, downward: bool) -> $float<S> {
+            let sum = a + b;
+            let part = sum - a;
+            let error = (a - (sum - part)) + (b - part);
+            let mut bits: $bits<S> = sum.bitcast();
+            let truncated = bits - ((bits ^ error.to_bits()) >> $sign_bit);
+            bits = error.abs().simd_gt(0.0).select(truncated | 1, bits);
+            if downward {
+                let sign = (a.to_bits() | b.to_bits()) & (1 << $sign_bit);
+                bits = sum.simd_eq(0.0).select(sign, bits);
+            }
+            bits.bitcast()
+        }
+    };
+}
+
+odd_sum!(odd_sum_single, f32x16, u32x16, 31);
+odd_sum!(odd_sum, f64x8, u64x8, 63);
+
+/// The sums of [`remainder_terms`], rounded to odd. They can neither overflow nor cancel.
+#[simd]
+pub fn remainders_to_odd(simd: Base, [a, b]: [&[LaneGroup]; 2], rows: &mut [LaneGroup]) {
+    for ((out, a), b) in rows.iter_mut().zip(a).zip(b) {
+        *out = row(odd_sum_single(read_float(simd, a), read_float(simd, b), false).bitcast());
     }
-    bits.bitcast()
+}
+
+/// The same sums in RNE. Gives NX, if any lane raised it.
+#[simd]
+pub fn remainders_to_nearest(
+    simd: Base,
+    [a, b]: [&[LaneGroup]; 2],
+    rows: &mut [LaneGroup],
+) -> Flags {
+    let mut is_inexact = mask32x16::splat(simd, false);
+    for ((out, rest), correction) in rows.iter_mut().zip(a).zip(b) {
+        let (rest, correction) = (read_float(simd, rest), read_float(simd, correction));
+        let sum = rest + correction;
+        // The correction is zero or the larger term, so taking it away again is exact.
+        is_inexact |= (sum - correction - rest).abs().simd_gt(0.0);
+        *out = row(sum.to_bits());
+    }
+    Flags::NX.when(is_inexact.any_true())
 }
 
 /// Computes in FP64, so that rounding to FP32 gives what rounding the exact result does.
@@ -68,14 +101,15 @@ pub fn from_words(simd: Base, dtype: DType, words: &[LaneGroup], doubles: &mut [
     }
 }
 
-/// Rounds FP64 lanes, each of which is zero or normal, to FP32. Gives NX, if any lane raised it.
+/// Rounds FP64 lanes, each of which is zero or normal, to FP32 with `rounder`, and gives NX if any
+/// lane raised it. With no rounder it rounds to odd, for a later stage to round again.
 ///
 /// It declines what may underflow or overflow, and what is less than `margin` last places from a
 /// 25-bit number.
 #[simd]
 pub fn to_singles<S: Simd>(
     simd: S,
-    rounder: Rounder,
+    rounder: Option<Rounder>,
     margin: u32,
     doubles: &[DoubleGroup],
     rows: &mut [LaneGroup],
@@ -89,8 +123,14 @@ pub fn to_singles<S: Simd>(
             ((lower + margin) & ((1 << 28) - 1)).cast_signed().simd_gt(2 * margin as i32 - 1);
         let normal = (magnitude - (1 << 20)).simd_lt((254 << 20) - 1) & is_clear;
         let dropped = lower << 3 & normal.to_vector().cast_unsigned();
-        lost |= dropped;
-        let rounded = rounder.round(is_negative(upper), (magnitude << 3) | (lower >> 29), dropped);
+        let kept = (magnitude << 3) | (lower >> 29);
+        let rounded = match rounder {
+            Some(rounder) => {
+                lost |= dropped;
+                rounder.round(is_negative(upper), kept, dropped)
+            }
+            None => kept | dropped.min(1),
+        };
         let other = ((upper & !SIGN).simd_eq(0) & is_clear).select(zero, splat(simd, DECLINED));
         *out = row(normal.select(rounded, other) | upper & SIGN);
     }

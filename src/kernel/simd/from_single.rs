@@ -1,7 +1,7 @@
 //! The conversions from FP32 in RNE for which no host has an instruction with the right flags.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, u16x16};
+use fearless_simd::{i32x16, u16x16};
 use fearless_simd_macros::simd;
 
 use super::Base;
@@ -38,15 +38,19 @@ pub fn to_bf16(simd: Base, nan: u16, singles: &[LaneGroup], output: &mut [u8]) -
 /// Takes at most 64 rows. A finite value out of range wraps, and any other gives the lowest integer.
 #[simd]
 pub fn to_s32(simd: Base, singles: &[LaneGroup], rows: &mut [LaneGroup]) -> Flags {
-    let (zero, mut lost, mut hard_rows) = (splat(simd, 0), splat(simd, 0), 0u64);
+    let (zero, mut hard_rows) = (splat(simd, 0), 0u64);
     for (index, (out, lanes)) in rows.iter_mut().zip(singles).enumerate() {
-        let lanes = read(simd, lanes);
-        let is_beyond = exceeds(lanes & !SIGN, BEYOND_S32 - 1);
-        hard_rows |= u64::from(is_beyond.any_true()) << index;
-        let value = lanes & !is_beyond.to_vector().cast_unsigned();
-        let whole = value.bitcast::<f32x16<Base>>().round_ties_even();
-        lost |= whole.to_bits() ^ value;
-        *out = row(whole.to_int::<i32x16<Base>>().cast_unsigned());
+        let lanes = read_float(simd, lanes);
+        hard_rows |= u64::from(exceeds(lanes.abs().to_bits(), BEYOND_S32 - 1).any_true()) << index;
+        *out = row(lanes.round_ties_even().to_int::<i32x16<Base>>().cast_unsigned());
+    }
+    let mut flags = Flags::empty();
+    for lanes in singles {
+        let size = read_float(simd, lanes).abs();
+        if size.floor().simd_lt(size).any_true() {
+            flags = Flags::NX;
+            break;
+        }
     }
     let (mut overflows, mut invalid) = (zero, zero);
     while hard_rows != 0 {
@@ -57,11 +61,11 @@ pub fn to_s32(simd: Base, singles: &[LaneGroup], rows: &mut [LaneGroup]) -> Flag
         let is_special = exceeds(lanes & !SIGN, INFINITY - 1).to_vector().cast_unsigned();
         let size = (lanes << 8 | SIGN) << (((lanes & !SIGN) - BEYOND_S32) >> 23).min(31);
         let wrapped = is_negative(lanes).select(zero - size, size) | is_special & SIGN;
-        rows[index] = row(read(simd, &rows[index]) | wrapped & is_beyond);
+        rows[index] = row(read(simd, &rows[index]) & !is_beyond | wrapped & is_beyond);
         overflows |= (lanes ^ (SIGN | BEYOND_S32)) & is_beyond & !is_special;
         invalid |= is_special;
     }
-    Flags::NX.when(lost.simd_ne(0).any_true())
+    flags
         | Flags::OVERFLOW.when(overflows.simd_ne(0).any_true())
         | Flags::NV.when(invalid.simd_ne(0).any_true())
 }

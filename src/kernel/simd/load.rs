@@ -5,24 +5,27 @@ use fearless_simd::{f32x16, i32x16, u32x16};
 use fearless_simd_macros::simd;
 use once_cell::sync::OnceCell;
 
+use super::Base;
 use super::vector::*;
-use crate::num::{self, DType, Env};
+use crate::num::{self, DType, Env, Float};
+
+/// The types that take part in arithmetic, and have less range than FP32.
+const REBIASED: [DType; 3] = [DType::Fp16, DType::E4M3, DType::E5M2];
 
 /// Widens elements of a type of 16 bits or fewer, or clears the padding of TF32 and HF32.
 #[simd]
-pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [LaneGroup]) {
+pub fn widen(simd: Base, dtype: DType, input: &[u8], rows: &mut [LaneGroup]) {
     let halves = input.as_chunks::<{ 2 * LANES }>().0.iter().map(|&bytes| {
         let halves: [u16; LANES] = bytemuck::cast(bytes);
         u32x16::from_fn(simd, |lane| halves[lane].into())
     });
-    let from_integer = |lanes: i32x16<S>| row(lanes.to_float::<f32x16<S>>().bitcast());
+    let from_integer = |lanes: i32x16<Base>| row(lanes.to_float::<f32x16<Base>>().bitcast());
     match dtype {
         #[cfg(target_arch = "x86_64")]
-        DType::Fp16 if let Some(avx2) = simd.level().as_avx2() => {
-            super::fp16::widen(avx2, input, rows)
-        }
-        DType::Fp16 => {
-            rows.iter_mut().zip(halves).for_each(|(out, half)| *out = row(from_fp16(half)))
+        DType::Fp16 => super::fp16::widen(simd, input, rows),
+        _ if let Some(float) = dtype.float().filter(|_| REBIASED.contains(&dtype)) => {
+            super::rows::extend(simd, dtype, input, rows);
+            rebias(simd, float, rows);
         }
         DType::Bf16 => rows.iter_mut().zip(halves).for_each(|(out, half)| *out = row(half << 16)),
         DType::U16 => rows
@@ -44,16 +47,21 @@ pub fn widen<S: Simd>(simd: S, dtype: DType, input: &[u8], rows: &mut [LaneGroup
     }
 }
 
-#[inline(always)]
-fn from_fp16<S: Simd>(half: u32x16<S>) -> u32x16<S> {
-    const LEAST_FP16: f32 = 1.0 / 16384.0;
-    let magnitude = (half << 13) & (0x7fff << 13);
-    let normal: f32x16<S> = (magnitude + ((127 - 15) << 23)).bitcast();
-    // A subnormal was given a hidden bit, and an exponent one too low. Mending both lowers it, and
-    // would raise a normal. No FP32 subnormal arises, on which some hosts are slow.
-    let mended: u32x16<S> = normal.mul_add(2.0, -LEAST_FP16).min(normal).bitcast();
-    let special = exceeds(magnitude, 0x7bff << 13);
-    special.select(splat(half.simd, DECLINED), mended | (half << 16) & SIGN)
+/// Turns the bits of a type with less range into FP32, and declines its NaNs and infinities.
+#[simd]
+fn rebias(simd: Base, float: &Float, rows: &mut [LaneGroup]) {
+    let (shift, to_sign) = (23 - float.fraction_bits, 31 - float.sign.ilog2());
+    let least = super::store::least_normal(float);
+    for out in rows {
+        let element = read(simd, out);
+        let code = element & float.magnitude_mask() as u32;
+        let normal: f32x16<Base> = ((code << shift) + (least - LEAST_NORMAL)).bitcast();
+        // A subnormal was given a hidden bit, and an exponent one too low. Mending both lowers it,
+        // and would raise a normal. No FP32 subnormal arises, on which some hosts are slow.
+        let mended = normal.mul_add(2.0, -f32::from_bits(least)).min(normal).to_bits();
+        let is_special = exceeds(code, float.largest as u32);
+        *out = row(is_special.select(splat(simd, DECLINED), mended | (element << to_sign) & SIGN));
+    }
 }
 
 /// Widens elements of 8 bits or fewer by table.
@@ -74,27 +82,10 @@ fn look_up(dtype: DType, input: &[u8], rows: &mut [LaneGroup]) {
 
 /// Declines each lane that is below `least` but not zero: those that a policy may flush.
 #[simd]
-pub fn decline_tiny<S: Simd>(simd: S, least: u32, rows: &mut [LaneGroup]) {
+pub fn decline_tiny(simd: Base, least: u32, rows: &mut [LaneGroup]) {
     for out in rows {
         let lanes = read(simd, out);
         let tiny = ((lanes & !SIGN) - 1).simd_lt(least - 1);
         *out = row(tiny.select(splat(simd, DECLINED), lanes));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// x86 hosts have an instruction instead, so no other test there reaches it.
-    #[test]
-    fn the_portable_widening_of_fp16_is_exact() {
-        for half in 0..=0xffff {
-            let wide = num::convert(DType::Fp16, DType::Fp32, half.into(), &Env::DEFAULT).value;
-            let expected = if half & 0x7fff < 0x7c00 { wide as u32 } else { DECLINED };
-            let level = fearless_simd::Level::new();
-            let actual = fearless_simd::dispatch!(level, simd => from_fp16(splat(simd, half))[0]);
-            assert_eq!(actual, expected, "{half:#x}");
-        }
     }
 }

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
 use fearless_simd_macros::simd;
 
-use super::vector::{INFINITY, LANES, SIGN, splat};
+use super::vector::{INFINITY, LANES, SIGN, exceeds, splat};
 use super::{Vectors, dispatch, host};
 use crate::num::{DType, Env, Flags, MultiplyAdd, PlantedError, Rounding};
 
@@ -54,16 +54,9 @@ impl Vectors {
         if step != Step::Wrapping && env.policy.tininess != host::TININESS && may_underflow(a, b) {
             return None;
         }
-        let mut results = sums.as_chunks().0[..m * n].to_vec();
-        let ((), mut flags) =
-            dispatch!(self, simd => multiply(simd, step, [m, n, k], a, b, &mut results));
-        let nan = env.nan_result(dtype) as u32;
-        let mut any_nan = false;
-        for (sum, result) in sums.as_chunks_mut().0.iter_mut().zip(results) {
-            let is_nan = step != Step::Wrapping && magnitude(&result) > INFINITY;
-            any_nan |= is_nan;
-            *sum = if is_nan { nan.to_le_bytes() } else { result };
-        }
+        let (sums, nan) = (&mut sums.as_chunks_mut().0[..m * n], env.nan_result(dtype) as u32);
+        let (any_nan, mut flags) =
+            dispatch!(self, simd => multiply(simd, step, [m, n, k], [a, b], nan, sums));
         // x86 does not call zero times infinity invalid when the sum is already a quiet NaN.
         if any_nan && !flags.contains(Flags::NV) {
             flags |= Flags::NV.when(zero_meets_infinity([n, k], a, b));
@@ -111,16 +104,18 @@ fn padded<S: Simd>(simd: S, words: &[Word]) -> u32x16<S> {
     }
 }
 
+/// Writes `nan` for each sum that is a NaN, and says whether any is.
 #[simd]
 fn multiply<S: Simd>(
     simd: S,
     step: Step,
     [m, n, k]: [usize; 3],
-    a: &[Word],
-    b: &[Word],
+    [a, b]: [&[Word]; 2],
+    nan: u32,
     sums: &mut [Word],
-) {
-    let mut panel = vec![splat(simd, 0); k];
+) -> bool {
+    let (mut panel, mut greatest) = (vec![splat(simd, 0); k], splat(simd, 0));
+    let float_bits = if step == Step::Wrapping { 0 } else { !SIGN };
     for left in (0..n).step_by(LANES) {
         let width = LANES.min(n - left);
         for (lanes, row) in panel.iter_mut().zip(b.chunks_exact(n)) {
@@ -130,7 +125,10 @@ fn multiply<S: Simd>(
             // Spare rows repeat the last, as spare lanes do.
             let rows: [usize; HEIGHT] = std::array::from_fn(|row| (top + row).min(m - 1));
             let factors = rows.map(|row| &a[row * k..][..panel.len()]);
-            let mut totals = rows.map(|row| padded(simd, &sums[row * n + left..][..width]));
+            let mut totals = [splat(simd, 0); HEIGHT];
+            for (total, row) in totals.iter_mut().zip(rows) {
+                *total = padded(simd, &sums[row * n + left..][..width]);
+            }
             macro_rules! accumulate {
                 ($type:ident, |$a:ident, $b:ident, $sum:ident| $next:expr) => {
                     for (inner, lanes) in panel.iter().enumerate() {
@@ -149,9 +147,15 @@ fn multiply<S: Simd>(
                 Step::Wrapping => accumulate!(u32x16, |a, b, sum| a * b + sum),
             }
             for (row, total) in rows.into_iter().zip(totals) {
+                greatest = greatest.max(total & float_bits);
+                let total = exceeds(total & float_bits, INFINITY).select(splat(simd, nan), total);
                 let words: [Word; LANES] = bytemuck::cast(total.to_array());
-                sums[row * n + left..][..width].copy_from_slice(&words[..width]);
+                match &mut sums[row * n + left..][..width] {
+                    whole if width == LANES => whole[..LANES].copy_from_slice(&words),
+                    part => part.copy_from_slice(&words[..width]),
+                }
             }
         }
     }
+    exceeds(greatest, INFINITY).any_true()
 }

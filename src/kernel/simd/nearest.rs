@@ -36,10 +36,12 @@ impl Vectors {
                 Flags::empty()
             }),
         });
+        // Only the conversion to S32 makes the host raise flags that are not ours.
         Some(flags | of_host.when(dst != S32))
     }
 }
 
+#[inline]
 pub(super) fn takes(&Lanes { work, src, dst, env, .. }: &Lanes) -> bool {
     let policy = &env.policy;
     let is_offered = match work {

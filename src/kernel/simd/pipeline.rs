@@ -22,8 +22,8 @@ pub struct Pipeline<'a> {
     base: Base,
     lanes: Lanes<'a>,
     store: Store,
-    /// How the middle stage rounds to FP32.
-    rounder: Rounder,
+    /// How the middle stage rounds, if the results are FP32.
+    rounder: Option<Rounder>,
 }
 
 impl<'a> Pipeline<'a> {
@@ -42,7 +42,7 @@ impl<'a> Pipeline<'a> {
         if !supported || env.policy.overflow_is_invalid(src, dst) || !usual_underflow {
             return None;
         }
-        let rounder = Rounder::new(if dst == DType::Fp32 { env.rounding } else { Rounding::Rto });
+        let rounder = (dst == DType::Fp32).then(|| Rounder::new(env.rounding));
         Some(Self { base, lanes, store: Store::new(dst, env)?, rounder })
     }
 
@@ -91,7 +91,7 @@ impl<'a> Pipeline<'a> {
         let doubles = &mut doubles[..results.len()];
         let mut operate =
             |op, operands| arithmetic::compute(simd, op, env.rounding, operands, doubles);
-        let (mut margin, mut is_exact) = (0, false);
+        let (mut margin, mut is_in_fp32) = (0, false);
         match work {
             Work::Convert if matches!(src, DType::S32 | DType::U32) => {
                 arithmetic::from_words(base, src, a, doubles);
@@ -99,11 +99,11 @@ impl<'a> Pipeline<'a> {
             Work::Convert if flushed.is_none() => return a,
             Work::Convert => {
                 results.copy_from_slice(a);
-                is_exact = true;
+                is_in_fp32 = true;
             }
             Work::Op(op @ (Op::Min | Op::Max)) => {
                 arithmetic::extreme(base, op, [a, b], results);
-                is_exact = true;
+                is_in_fp32 = true;
             }
             Work::Op(op @ (Op::Exp | Op::Log | Op::Rsqrt)) => {
                 functions::estimate(base, op, a, doubles);
@@ -113,17 +113,22 @@ impl<'a> Pipeline<'a> {
             Work::Op(op) => operate(op, [a, b, b]),
             Work::Formula(Formula::Remainder { floors, .. }) => {
                 arithmetic::remainder_terms(base, floors, [a, b], [&mut *c, &mut *d]);
-                operate(Op::Add, [c, d, d]);
+                is_in_fp32 = rounder.is_none() || env.rounding == Rounding::Rne;
+                match rounder {
+                    None => arithmetic::remainders_to_odd(base, [c, d], results),
+                    _ if is_in_fp32 => {
+                        *flags |= arithmetic::remainders_to_nearest(base, [c, d], results)
+                    }
+                    _ => operate(Op::Add, [c, d, d]),
+                }
             }
             Work::Formula(_) => {
                 arithmetic::slopes(base, [a, b], c);
                 operate(Op::Mul, [a, c, c]);
             }
         }
-        if !is_exact {
-            // Any other type is rounded to odd, so the last stage sees the lost bits and raises NX.
-            let inexact = arithmetic::to_singles(simd, rounder, margin, doubles, results);
-            *flags |= inexact.when(dst == DType::Fp32);
+        if !is_in_fp32 {
+            *flags |= arithmetic::to_singles(simd, rounder, margin, doubles, results);
         }
         if let Some(float) = flushed {
             load::decline_tiny(base, least_normal(float), results);

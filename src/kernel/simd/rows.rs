@@ -78,13 +78,14 @@ pub fn extended<'a>(
     if dtype.bits() == 32 {
         return input.as_chunks().0;
     }
-    let rows = &mut spare[..(input.len() * 8 / LANES) >> dtype.bits().ilog2()];
+    let rows = &mut spare[..(input.len() * 8 / LANES) >> dtype.bits().trailing_zeros()];
     extend(base, dtype, input, rows);
     rows
 }
 
+/// The same, for any number of rows of elements of 16 bits or fewer.
 #[simd]
-fn extend(simd: Base, dtype: DType, input: &[u8], rows: &mut [LaneGroup]) {
+pub fn extend(simd: Base, dtype: DType, input: &[u8], rows: &mut [LaneGroup]) {
     let sign = u32::from(dtype.is_signed()) << (dtype.bits() - 1);
     macro_rules! each {
         ($size:expr, |$bytes:ident, $lane:ident| $element:expr) => {
@@ -109,7 +110,7 @@ pub fn narrowed<T>(
     spare: &mut Block,
     compute: impl FnOnce(&mut [LaneGroup]) -> T,
 ) -> T {
-    let count = (output.len() * 8 / LANES) >> bits.ilog2();
+    let count = (output.len() * 8 / LANES) >> bits.trailing_zeros();
     let rows = if bits == 32 { output.as_chunks_mut().0 } else { &mut spare[..count] };
     let result = compute(rows);
     if bits != 32 {

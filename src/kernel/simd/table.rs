@@ -13,7 +13,7 @@ use super::rows::{ROWS, Scratch, extended, in_blocks, narrowed, with_scratch};
 use super::vector::*;
 use super::{Base, Vectors, arithmetic, host};
 use crate::kernel::reference::{Lanes, Work};
-use crate::num::{DType, Env, Flags, Rounding};
+use crate::num::{DType, Env, Flags};
 
 /// How many functions a thread remembers. A table takes up to 256 KiB.
 const MAX_TABLES: usize = 32;
@@ -87,9 +87,9 @@ fn answer(
         let keys = match (src.float(), src.bits()) {
             (Some(float), 32) => to_odd_halves(base, u32::MAX << float.padding, first, keys),
             (None, 32) => {
-                let (to_odd, singles) = (Rounder::new(Rounding::Rto), &mut b[..first.len()]);
+                let singles = &mut b[..first.len()];
                 host::in_default_environment(|| arithmetic::from_words(base, src, first, doubles));
-                arithmetic::to_singles(base, to_odd, 0, doubles, singles);
+                arithmetic::to_singles(base, None, 0, doubles, singles);
                 to_odd_halves(base, u32::MAX, singles, keys)
             }
             _ if lanes.inputs.len() == 1 => first,

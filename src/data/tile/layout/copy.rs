@@ -4,9 +4,6 @@ use super::Layout;
 use crate::data::tile::{Shape, by_width, element, set_element};
 use crate::num::DType;
 
-/// From this many neighbours on, one copy of all is faster than a copy of each.
-const LONG_RUN: usize = 8;
-
 impl Shape {
     /// The valid region alone, by rows with no gaps.
     pub fn packed(&self) -> Self {
@@ -63,24 +60,33 @@ impl Shape {
         [rows, cols]: [u32; 2],
     ) {
         let bits = self.element_bits();
-        let starts = (0..rows).map(|row| (self.index(row, 0), to.index(row, 0)));
-        let steps = Vec::from_iter((0..cols).map(|col| (self.index(0, col), to.index(0, col))));
-        let follows = |a: &(usize, usize), b: &(usize, usize)| *b == (a.0 + 1, a.1 + 1);
-        let runs = Vec::from_iter(steps.chunk_by(follows).map(|run| (run[0], run.len())));
-        for (from, to) in starts {
-            match bits {
-                8.. if runs.len() * LONG_RUN <= steps.len() => {
-                    let size = bits as usize / 8;
-                    for &(step, length) in &runs {
-                        let run = &source[(from + step.0) * size..][..length * size];
-                        destination[(to + step.1) * size..][..run.len()].copy_from_slice(run);
-                    }
+        let offsets = |row, col| (self.index(row, col), to.index(row, col));
+        let starts = Vec::from_iter((0..rows).map(|row| offsets(row, 0)));
+        let steps = Vec::from_iter((0..cols).map(|col| offsets(0, col)));
+        // A row of most fractals is 32 bytes or twice that, which move as one.
+        let run = 256 / bits as usize;
+        let is_aligned = |&(from, to): &(usize, usize)| (from | to) & (run - 1) == 0;
+        let is_run = |part: &[(usize, usize)]| {
+            let neighbours = (part[0].0..).zip(part[0].1..).take(run);
+            is_aligned(&part[0]) && part.iter().copied().eq(neighbours)
+        };
+        if steps.chunks(run).all(is_run) && starts.iter().all(is_aligned) {
+            let in_runs = |&(from, to): &(usize, usize)| (from / run, to / run);
+            let starts = Vec::from_iter(starts.iter().map(in_runs));
+            let steps = Vec::from_iter(steps.iter().step_by(run).map(in_runs));
+            copy_each::<32>(source, destination, &starts, &steps);
+        } else if bits >= 8 {
+            by_width!(bits, copy_each(source, destination, &starts, &steps));
+        } else {
+            for (from, to) in starts {
+                for step in &steps {
+                    set_element(
+                        destination,
+                        bits,
+                        to + step.1,
+                        element(source, bits, from + step.0),
+                    );
                 }
-                8.. => by_width!(bits, copy_each(source, destination, (from, to), &steps)),
-                _ => steps.iter().for_each(|step| {
-                    let value = element(source, bits, from + step.0);
-                    set_element(destination, bits, to + step.1, value);
-                }),
             }
         }
     }
@@ -111,7 +117,7 @@ pub fn copy_run(
 ) {
     // The elements at each end that share a byte with others are copied one by one.
     let place = |index: usize| index * bits as usize;
-    let head = count.min((place(to).wrapping_neg() % 8) >> bits.ilog2());
+    let head = count.min((place(to).wrapping_neg() % 8) >> bits.trailing_zeros());
     let (length, shift) = (place(count - head) / 8, place(from + head) % 8);
     let bytes = &mut destination[place(to + head) / 8..][..length];
     let origin = &source[place(from + head) / 8..];
@@ -122,7 +128,7 @@ pub fn copy_run(
             *byte = low >> shift | high << (8 - shift);
         }
     }
-    for step in (0..head).chain(head + ((8 * length) >> bits.ilog2())..count) {
+    for step in (0..head).chain(head + ((8 * length) >> bits.trailing_zeros())..count) {
         set_element(destination, bits, to + step, element(source, bits, from + step));
     }
 }
@@ -155,14 +161,16 @@ fn transpose<const BYTES: usize>(
     }
 }
 
-/// Copies one row, whose elements lie at these `steps` from its first on either side.
+/// Copies the pieces that lie at each of `steps` from each of `starts`, on either side.
 fn copy_each<const BYTES: usize>(
     source: &[u8],
     destination: &mut [u8],
-    (from, to): (usize, usize),
+    starts: &[(usize, usize)],
     steps: &[(usize, usize)],
 ) {
     let source = source.as_chunks::<BYTES>().0;
     let destination = destination.as_chunks_mut::<BYTES>().0;
-    steps.iter().for_each(|step| destination[to + step.1] = source[from + step.0]);
+    for (from, to) in starts {
+        steps.iter().for_each(|step| destination[to + step.1] = source[from + step.0]);
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::bitwise;
 use crate::data::Bits;
-use crate::kernel;
+use crate::kernel::{self, CACHED_LANES};
 use crate::num::{DType, Env, Flags, Formula, Op, PlantedError};
 use crate::settings::{FloatRemainder, Settings};
 use crate::target::LaneFunction;
@@ -102,28 +102,25 @@ fn exp_difference(
     output: &mut [u8],
     env: &Env,
 ) -> Flags {
-    // Widening is exact, so its only flag is that of a signalling NaN.
-    let widened = |input: &[u8]| {
-        let mut wide = vec![0; output.len()];
-        let flags = kernel::convert(
-            from,
-            to,
-            input,
-            &mut wide,
-            &Env { planted_error: PlantedError::None, ..*env },
-        );
-        (wide, flags)
-    };
-    let mut difference = vec![0; output.len()];
-    let flags = match from == to {
-        true => kernel::map(Op::Sub, to, inputs, &mut difference, env),
-        false => {
-            let (left, of_left) = widened(inputs[0]);
-            let (right, of_right) = widened(inputs[1]);
-            of_left | of_right | kernel::map(Op::Sub, to, &[&left, &right], &mut difference, env)
+    let [from_bytes, to_bytes] = [from, to].map(|dtype| dtype.bits() as usize / 8);
+    let [left, right, difference] =
+        &mut [(); 3].map(|()| vec![0; output.len().min(CACHED_LANES * to_bytes)]);
+    let (widening, mut flags) =
+        (&Env { planted_error: PlantedError::None, ..*env }, Flags::empty());
+    let [a, b] = [inputs[0], inputs[1]].map(|input| input.chunks(CACHED_LANES * from_bytes));
+    for ((a, b), output) in a.zip(b).zip(output.chunks_mut(CACHED_LANES * to_bytes)) {
+        let mut terms = [a, b];
+        if from != to {
+            // Widening is exact, so its only flag is that of a signalling NaN.
+            flags |= kernel::convert(from, to, a, left, widening);
+            flags |= kernel::convert(from, to, b, right, widening);
+            terms = [&left[..], &right[..]];
         }
-    };
-    flags | kernel::map(Op::Exp, to, &[&difference], output, env)
+        let difference = &mut difference[..output.len()];
+        flags |= kernel::map(Op::Sub, to, &terms, difference, env);
+        flags |= kernel::map(Op::Exp, to, &[difference], output, env);
+    }
+    flags
 }
 
 /// Fills the output from one slice for each operand.

@@ -1,16 +1,13 @@
 //! TQUANT and TDEQUANT: affine maps between FP32 and 8-bit integers, each rounded once.
 
 use crate::data::tile::Layout;
-use crate::kernel;
+use crate::kernel::{self, CACHED_LANES};
 use crate::num::DType::{self, Fp32, S32, S64};
 use crate::num::{self, Env, Exact, Flagged, Flags, Op, OverflowTo, PlantedError, Rounding, Value};
 use crate::settings::QuantizeRange;
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::map::on_known_lanes;
 use crate::target::block_isa::tile::{Block, Outcome, depends_on_unknown, illegal};
-
-/// How many lanes are quantized at a time, so that their steps stay in the cache.
-const CACHED_LANES: usize = 2048;
 
 /// A block's multiplier and zero point, with its mode.
 struct Affine {
@@ -86,22 +83,24 @@ impl Affine {
 
     /// [`Self::quantize`] on a slice. Below 2^22, a sum that is rounded to odd in FP32 becomes the
     /// same integer as the exact one, so the kernels take those lanes.
-    fn quantize_all(&self, integer: DType, input: &[u8], output: &mut [u8]) -> Flags {
+    fn quantize_all(
+        &self,
+        integer: DType,
+        [scales, zero_points]: &[Vec<u8>; 2],
+        input: &[u8],
+        output: &mut [u8],
+    ) -> Flags {
         let as_given =
             self.env.planted_error == PlantedError::None && !self.env.policy.flush_inputs;
         let limit = if as_given { 4_194_304f32.to_bits() } else { 0 };
-        let ([scales, zero_points], mut sums) = (self.parameters(output.len()), input.to_vec());
-        let to_odd = &Env::new(Rounding::Rto, false);
-        kernel::map(Op::Fma, Fp32, &[input, &scales, &zero_points], &mut sums, to_odd);
-        let mut others = Vec::new();
-        for (lane, sum) in sums.as_chunks_mut().0.iter_mut().enumerate() {
-            if u32::from_le_bytes(*sum) & (u32::MAX >> 1) >= limit {
-                *sum = [0; 4];
-                others.push(lane);
-            }
-        }
+        let (to_odd, mut sums) = (&Env::new(Rounding::Rto, false), input.to_vec());
+        kernel::map(Op::Fma, Fp32, &[input, scales, zero_points], &mut sums, to_odd);
+        let is_beyond = |sum: &[u8; 4]| i32::from_le_bytes(*sum) & i32::MAX >= limit as i32;
+        let marks = Vec::from_iter(sums.as_chunks().0.iter().map(|sum| u8::from(is_beyond(sum))));
+        let others = Vec::from_iter(memchr::memchr_iter(1, &marks));
+        others.iter().for_each(|&lane| sums.as_chunks_mut().0[lane] = [0; 4]);
         let mut flags = if self.reference {
-            let mut wholes = scales;
+            let mut wholes = vec![0; sums.len()];
             let flags = kernel::convert(Fp32, S32, &sums, &mut wholes, &self.env);
             kernel::convert(S32, integer, &wholes, output, &self.env);
             flags
@@ -151,8 +150,11 @@ pub fn quantize(block: &Block) -> Result<Outcome, Stop> {
     let affine = Affine::of(block, integer)?;
     let possible = Flags::NV | Flags::OVERFLOW;
     apply(block, possible, &|input, output| {
+        let parameters = &affine.parameters(output.len().min(CACHED_LANES));
         let parts = input.chunks(4 * CACHED_LANES).zip(output.chunks_mut(CACHED_LANES));
-        parts.map(|(input, output)| affine.quantize_all(integer, input, output)).collect()
+        parts
+            .map(|(input, output)| affine.quantize_all(integer, parameters, input, output))
+            .collect()
     })
 }
 
