@@ -118,6 +118,16 @@ impl Lines {
         self.reader.buffer().iter().all(u8::is_ascii_whitespace)
     }
 
+    /// Offers the bytes that have arrived to a parser, which may take their first line: it gives
+    /// the line's meaning, and its length with the LF.
+    #[inline]
+    pub fn read_with<T>(&mut self, parse: impl FnOnce(&[u8]) -> Option<(T, usize)>) -> Option<T> {
+        let (parsed, length) = parse(self.reader.buffer())?;
+        self.reader.consume(length);
+        self.number += 1;
+        Some(parsed)
+    }
+
     pub fn read(&mut self) -> Result<Option<&str>> {
         loop {
             let mut bytes = std::mem::take(&mut self.line).into_bytes();

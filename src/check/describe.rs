@@ -215,16 +215,16 @@ fn operands(expected: &Effects, position: Option<(u32, u32)>) -> Vec<Shown> {
         expected.operands.iter().filter(|_| expected.body.is_none()).filter_map(|operand| {
             let (name, shown) = match operand {
                 Operand::Scalar { name, dtype, bits } => {
-                    (name, Shown::new((*bits).into(), Some(*dtype), dtype.bits()))
+                    (&**name, Shown::new((*bits).into(), Some(*dtype), dtype.bits()))
                 }
                 Operand::Tile { name, tile, lanewise } => {
                     let (shape, (row, col)) = (&tile.shape, position?);
                     let (bits, width) =
                         (tile.get(row, col).filter(|_| *lanewise)?, shape.element_bits());
-                    (name, Shown::new(bits, (!shape.predicate).then_some(shape.dtype), width))
+                    (&**name, Shown::new(bits, (!shape.predicate).then_some(shape.dtype), width))
                 }
             };
-            Some(Shown { name: Some(name.clone()), ..shown })
+            Some(Shown { name: Some(name.into()), ..shown })
         });
     shown.collect()
 }

@@ -333,10 +333,18 @@ impl<W: Default> Ledger<W> {
 
     /// Takes away all that the DUT has delivered for an entry. The entry stays.
     pub fn take_deliveries(&mut self, id: EntryId) -> Effects {
+        let mut taken = Effects::default();
+        self.move_deliveries(id, &mut taken);
+        taken
+    }
+
+    /// The same, into `empty`, whose buffers the entry gets in return.
+    #[inline]
+    pub fn move_deliveries(&mut self, id: EntryId, empty: &mut Effects) {
         let entry = &mut self.entries[id];
         self.held_bytes -= std::mem::take(&mut entry.held_bytes);
         entry.arrivals.clear_deliveries();
-        std::mem::take(&mut entry.actual)
+        std::mem::swap(&mut entry.actual, empty);
     }
 
     /// Accounts for a backdoor change of `bytes`, which is kept while any older entry is.

@@ -8,6 +8,7 @@ mod pes;
 mod report;
 mod setup;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::data::tile::Tile;
@@ -103,7 +104,7 @@ pub enum Operand {
         lanewise: bool,
     },
     Scalar {
-        name: String,
+        name: Cow<'static, str>,
         dtype: DType,
         bits: u64,
     },

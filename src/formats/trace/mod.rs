@@ -3,6 +3,7 @@
 mod event;
 mod reader;
 mod unit;
+mod usual;
 mod version;
 mod writer;
 

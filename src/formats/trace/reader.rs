@@ -36,7 +36,15 @@ impl Reader {
         Ok(Self { header: header.map_err(|error| error.at(lines.place()))?, lines })
     }
 
+    #[inline]
     pub fn read(&mut self) -> Result<Option<Event>> {
+        match self.lines.read_with(super::usual::event) {
+            Some(event) => Ok(Some(event)),
+            None => self.read_any(),
+        }
+    }
+
+    fn read_any(&mut self) -> Result<Option<Event>> {
         let event = self.lines.read()?.map(file::json_line).transpose();
         event.map_err(|error| error.at(self.lines.place()))
     }

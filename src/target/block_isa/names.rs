@@ -101,12 +101,17 @@ impl Place {
     }
 }
 
+pub(super) fn selector_name(selector: u8) -> &'static str {
+    match selector.checked_sub(T1) {
+        None => GPRS[usize::from(selector)],
+        Some(slot) => SLOTS[usize::from(slot)],
+    }
+}
+
 /// The register's name, or `#N` for a number that is none.
 pub fn reg_name(reg: Reg) -> String {
     let name = Place::of(reg).and_then(|place| match place {
-        Place::Selector(selector) => {
-            GPRS.iter().chain(&SLOTS).nth(selector.into()).map(|&name| name.into())
-        }
+        Place::Selector(selector) => Some(selector_name(selector).into()),
         Place::OtherPe { pe, index } => Some(format!("pe{pe}.{}", GPRS[index])),
         Place::State(name) => Some(name.into()),
         Place::System(address) => system::name(address),

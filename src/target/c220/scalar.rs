@@ -30,7 +30,7 @@ impl Execution<'_> {
         for (operand, place) in operands.iter_mut().zip(places).take(function.operands()) {
             *operand = both(self.value(place), |bits| bits & ones(dtype.bits()));
             if self.step.detailed {
-                let name = self.name(place);
+                let name = self.name(place).into();
                 self.step.own.operands.push(Operand::Scalar { name, dtype, bits: operand.value });
             }
         }

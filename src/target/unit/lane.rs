@@ -181,7 +181,7 @@ impl Lane {
         let scalar = |(index, (dtype, bits)): (usize, _)| {
             let name =
                 ["a", "b", "c"].get(index).map_or(format!("operand {index}"), |it| it.to_string());
-            Operand::Scalar { name, dtype, bits }
+            Operand::Scalar { name: name.into(), dtype, bits }
         };
         let operands = if detailed { self.operands(&operation) } else { Vec::new() };
         let operands = operands.into_iter().enumerate().map(scalar);

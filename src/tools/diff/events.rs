@@ -25,7 +25,7 @@ pub enum Item {
         instruction: Instruction,
     },
     Setup(Setup),
-    /// What the bench expects of the row that follows.
+    /// What the bench expects of the step that follows.
     Answer(Answer),
     Reset,
 }
@@ -43,6 +43,9 @@ pub struct Events {
     /// The set-up that waits for older steps, each with the number of the step before it.
     setups: VecDeque<(u64, Setup)>,
     ready: VecDeque<Item>,
+    /// Emptied records, which save the next rows from allocating.
+    #[expect(clippy::vec_box, reason = "the boxes are what is used again")]
+    spare: Vec<Box<Record>>,
     is_finished: bool,
     declarations: Declarations,
     /// What the bench expects of its own instructions, by entry, with the entry's serial.
@@ -75,6 +78,7 @@ impl Events {
             judge: recorded.judge(),
             setups: VecDeque::new(),
             ready: VecDeque::new(),
+            spare: Vec::new(),
             is_finished: false,
             declarations: Declarations::default(),
             answers: FxHashMap::default(),
@@ -92,13 +96,24 @@ impl Events {
         self.judge.warnings()
     }
 
+    /// Takes back the record of a row that is done with. It has no block and nothing modelled.
+    pub fn recycle(&mut self, mut record: Box<Record>) {
+        record.effects.clear();
+        self.spare.push(record);
+    }
+
     pub fn read(&mut self) -> Result<Option<Item>> {
         while self.ready.is_empty() {
             let Some(event) = self.reader.read()? else {
                 self.failure = self.failure.take().or_else(|| self.unfinished());
                 break;
             };
+            // A result never lets a row go, and most lines are results.
+            let is_result = matches!(event, Event::Value { .. });
             self.apply(event).map_err(|error| error.at(self.reader.lines.place()))?;
+            if is_result {
+                continue;
+            }
             while let Some(id) = self.ledger.oldest().filter(|&id| self.ledger[id].is_complete) {
                 self.pass_on(id);
                 self.ledger.retire(id);
@@ -121,18 +136,23 @@ impl Events {
         self.pass_on_setups(Some(self.ledger[id].number));
         let (instruction, line) = self.ledger.work_mut(id).take().expect("it has been stepped");
         let pc = self.ledger[id].pc.unwrap_or(0);
-        if !self.ledger[id].is_complete {
-            return self.ready.push_back(Item::CutOff { pc, instruction });
-        }
-        if let Some((serial, expected)) = self.answers.remove(&id)
+        if !self.answers.is_empty()
+            && let Some((serial, expected)) = self.answers.remove(&id)
             && serial == self.ledger[id].serial
         {
             self.ready.push_back(Item::Answer(Answer::new(Origin::Bench, &expected)));
         }
-        let effects = self.ledger.take_deliveries(id);
+        if !self.ledger[id].is_complete {
+            return self.ready.push_back(Item::CutOff { pc, instruction });
+        }
+        let shows = self.judge.rules().observed;
+        let mut record = self.spare.pop().unwrap_or_else(|| Record::new(None, shows).into());
+        self.ledger.move_deliveries(id, &mut record.effects);
         let entry = &self.ledger[id];
-        let blank = Record::new(Some(instruction), self.judge.rules().observed);
-        let body = Body::Record(Record { tag: Some(entry.tag), effects, ..blank }.into());
+        record.instruction = Some(instruction);
+        record.tag = Some(entry.tag);
+        record.shows = shows;
+        let body = Body::Record(record);
         let row = Row { number: entry.number, line, pc, cycle: Some(entry.cycle), body };
         self.ready.push_back(Item::Row(row));
     }

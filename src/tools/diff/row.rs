@@ -33,10 +33,11 @@ pub struct Record {
     pub gaps: Gaps,
     /// The rest of the tile block that it opens.
     pub block: Vec<(u64, Instruction)>,
-    pub modelled: Option<Modelled>,
+    pub modelled: Option<Box<Modelled>>,
 }
 
 /// What the model made of a row, going on from the earlier values of the same trace.
+#[derive(Default)]
 pub struct Modelled {
     pub effects: Effects,
     /// The trace has had no unexcused difference from the model, so `effects` can stand for it.
@@ -63,8 +64,22 @@ impl Record {
         }
     }
 
+    /// Whether it is of a scalar instruction, whose buffers are small enough to keep for another.
+    #[inline]
+    pub fn is_small(&self) -> bool {
+        let is_small = |effects: &Effects| {
+            effects.tiles.is_empty() && effects.loads.len() + effects.stores.len() <= 64
+        };
+        self.block.is_empty()
+            && is_small(&self.effects)
+            && self.modelled.as_ref().is_none_or(|modelled| is_small(&modelled.effects))
+    }
+
     /// Leaves out some kinds of effect.
     pub fn ignore(&mut self, ignored: Observed) {
+        if ignored == Observed::of(&[]) {
+            return;
+        }
         for &effect in Effect::ALL.iter().filter(|&&effect| ignored.has(effect)) {
             remove(&mut self.effects, effect);
             self.shows = self.shows.with(effect, false);
@@ -106,7 +121,12 @@ pub fn amount(effects: &Effects, effect: Effect) -> u64 {
 }
 
 fn same_results(first: &Effects, second: &Effects) -> bool {
-    first.fields().eq(second.fields()) && first.data().eq(second.data())
+    let are_plainly_equal = (first.next_pc, first.flags, first.status)
+        == (second.next_pc, second.flags, second.status)
+        && first.regs == second.regs
+        && (&first.loads, &first.stores) == (&second.loads, &second.stores)
+        && [first, second].iter().all(|it| it.trap.is_none() && it.tiles.is_empty());
+    are_plainly_equal || first.fields().eq(second.fields()) && first.data().eq(second.data())
 }
 
 pub fn remove(effects: &mut Effects, effect: Effect) {

@@ -14,7 +14,7 @@ use super::row::{Modelled, Record, Row};
 use tilecosim::check::{Detail, Difference, Effect, Judge, Kind, Observed, State};
 use tilecosim::cosim::{Adoption, Options};
 use tilecosim::data::record::{
-    Answer, Effects, Inquiry, Instruction, Offer, Origin, PE_COUNT, Setup, Step, Wait,
+    Answer, Effects, Instruction, Offer, Origin, PE_COUNT, Setup, Step, Wait,
 };
 use tilecosim::explain::{self, Capsule};
 use tilecosim::settings::Settings;
@@ -36,10 +36,11 @@ pub enum Role {
 struct Executed {
     /// Its index among the waiting rows. A step that a reset cut off has none.
     row: Option<usize>,
-    effects: Effects,
+    /// Only its effects are filled in until it is settled.
+    modelled: Box<Modelled>,
     status_before: u64,
     /// The model before it and the inputs since, if a waiver needs its causes.
-    replay: Option<(Model, Vec<Input>)>,
+    replay: Option<Box<(Model, Vec<Input>)>>,
 }
 
 pub struct Shadow {
@@ -62,8 +63,10 @@ pub struct Shadow {
     /// A hash of the set-up so far.
     setups: FxHasher,
     last_status: u64,
-    /// It asks nothing, so that vector blocks count no coverage.
-    inquiry: Arc<Inquiry>,
+    /// Buffers that are used again, so that a scalar step allocates nothing.
+    spare_step: Option<Box<Step>>,
+    #[expect(clippy::vec_box, reason = "the boxes are what is used again")]
+    spare: Vec<Box<Modelled>>,
 }
 
 fn record(row: &mut Row) -> &mut Record {
@@ -102,7 +105,8 @@ impl Shadow {
             is_in_step: true,
             setups: FxHasher::default(),
             last_status: 0,
-            inquiry: Arc::default(),
+            spare_step: None,
+            spare: Vec::new(),
         }
     }
 
@@ -121,6 +125,10 @@ impl Shadow {
             *index = index.checked_sub(1)?;
         }
         self.rows.pop_front()
+    }
+
+    pub fn recycle(&mut self, modelled: Box<Modelled>) {
+        self.spare.push(modelled);
     }
 
     pub fn push(&mut self, item: Item) {
@@ -170,7 +178,7 @@ impl Shadow {
             }),
             other => format!("{other:?}").hash(&mut self.setups),
         }
-        self.feed(&Input::Setup(Box::new(setup))).map(drop)
+        self.feed(&Input::Setup(Box::new(setup)), None).map(drop)
     }
 
     fn step(&mut self, pc: u64, instruction: Instruction, row: Option<usize>) -> Result<()> {
@@ -178,9 +186,11 @@ impl Shadow {
         let input = Input::Step { number: 0, tag: 0, pc, instruction };
         let before = self.judge.waivers().need_causes().then(|| self.model.fork());
         let status_before = self.model.machine.status();
-        let step = self.feed(&input)?;
-        let replay = before.map(|before| (before, vec![input]));
-        let executed = Executed { row, effects: step.own, status_before, replay };
+        let mut step = self.feed(&input, row)?;
+        let replay = before.map(|before| Box::new((before, vec![input])));
+        let mut modelled = self.spare.pop().unwrap_or_default();
+        std::mem::swap(&mut modelled.effects, &mut step.own);
+        let executed = Executed { row, modelled, status_before, replay };
         let answer = self.next_answer.take();
         if step.opened_block {
             self.block_answer = answer;
@@ -188,13 +198,14 @@ impl Shadow {
         } else {
             self.settle(executed, false);
         }
+        self.spare_step = Some(step);
         Ok(())
     }
 
     /// What lets the model go on where it would wait. For an instruction of the bench's, that is the
-    /// recorded answer or else the trace's own results. For the other PEs' operands it is this PE's,
+    /// recorded answer or else the results in its `row`, which a step that a reset cut off lacks. For the other PEs' operands it is this PE's,
     /// which have the same shapes.
-    fn stand_in(&mut self, wait: Wait) -> Option<Setup> {
+    fn stand_in(&mut self, wait: Wait, row: Option<usize>) -> Option<Setup> {
         Some(match wait {
             Wait::Answer { is_block, .. } => {
                 let recorded =
@@ -202,9 +213,10 @@ impl Shadow {
                 if let Some(answer) = recorded.take() {
                     return Some(Setup::Answer(answer));
                 }
-                let last = self.rows.len().checked_sub(1);
-                let row = if is_block { self.open_block.as_ref()?.row } else { last };
-                Setup::Answer(Answer::new(Origin::Dut, &record(&mut self.rows[row?]).effects))
+                let row = if is_block { self.open_block.as_ref()?.row } else { row };
+                let nothing = Effects::default();
+                let effects = row.map_or(&nothing, |row| &record(&mut self.rows[row]).effects);
+                Setup::Answer(Answer::new(Origin::Dut, effects))
             }
             Wait::Meeting { offers, .. } => {
                 let of_pe = |pe| offers.iter().map(move |offer| Offer { pe, ..offer.clone() });
@@ -214,25 +226,28 @@ impl Shadow {
     }
 
     /// Feeds the model, and settles the tile block that this commits.
-    fn feed(&mut self, input: &Input) -> Result<Step> {
-        let mut step =
-            Step { detailed: true, inquiry: Some(self.inquiry.clone()), ..Step::default() };
+    fn feed(&mut self, input: &Input, row: Option<usize>) -> Result<Box<Step>> {
+        // The inquiry asks nothing, so that vector blocks count no coverage.
+        let new = || Step { detailed: true, inquiry: Some(Arc::default()), ..Step::default() };
+        let mut step = self.spare_step.take().unwrap_or_else(|| new().into());
+        step.clear();
         let status_before = self.model.machine.status();
         while let Err(error) = self.model.feed(input, &mut step) {
-            let given = step.wait.take().and_then(|wait| self.stand_in(*wait)).ok_or(error)?;
+            let given = step.wait.take().and_then(|wait| self.stand_in(*wait, row)).ok_or(error)?;
             self.model.set_up(&given, &mut Step::default())?;
         }
         if usize::from(self.pe) != stream(&self.settings, self.pe) {
             step.own = step.own.of_pe(self.pe).clone();
             step.block = step.block.of_pe(self.pe).clone();
         }
-        if let Some(Executed { replay: Some((_, inputs)), .. }) = &mut self.open_block {
+        if let Some(Executed { replay: Some(replay), .. }) = &mut self.open_block {
+            let (_, inputs) = &mut **replay;
             inputs.push(input.clone());
         }
         let Some(mut block) = self.open_block.take_if(|_| step.ended_block) else {
             return Ok(step);
         };
-        target::take_block(&mut block.effects, std::mem::take(&mut step.block));
+        target::take_block(&mut block.modelled.effects, std::mem::take(&mut step.block));
         block.status_before = status_before;
         if let Some(index) = block.row {
             // A word that ends a block by opening the next one is no part of it.
@@ -251,19 +266,21 @@ impl Shadow {
 
     /// Judges a row as a live run would, and makes the model go on from its values.
     fn settle(&mut self, executed: Executed, is_block: bool) {
-        let Executed { row: Some(index), effects, status_before, replay } = executed else {
+        let Executed { row: Some(index), modelled: mut kept, status_before, replay } = executed
+        else {
             return;
         };
-        let step = Step { own: effects, opened_block: is_block, ..Step::default() };
         let (site, pc, isa) = (self.rows[index].site(), self.rows[index].pc, self.settings.isa);
-        let (record, modelled) = (record(&mut self.rows[index]), &step.own);
+        let (record, modelled) = (record(&mut self.rows[index]), &kept.effects);
         let (actual, observed) = (&record.effects, record.shows);
 
         self.judge.observe(observed);
         let mut found = self.judge.compare(pc, modelled, actual);
         let is_exact = found.differences.is_empty();
         let case = replay.filter(|_| !is_exact && Capsule::can_hold(modelled, actual));
-        let case = case.and_then(|(before, inputs)| {
+        let case = case.and_then(|replay| {
+            let (before, inputs) = *replay;
+            let step = Step { own: modelled.clone(), opened_block: is_block, ..Step::default() };
             let (settings, waivers) = (&self.settings, self.judge.waivers());
             Capsule::capture(
                 settings,
@@ -277,10 +294,12 @@ impl Shadow {
             .0
         });
         let case = case.map(|(_, case)| Box::new(case));
-        self.judge.waive(pc, modelled.operation, &mut found.differences, |left| match &case {
-            Some(case) => case.causes(left),
-            None => explain::visible_causes(isa, pc, modelled, left),
-        });
+        if !is_exact {
+            self.judge.waive(pc, modelled.operation, &mut found.differences, |left| match &case {
+                Some(case) => case.causes(left),
+                None => explain::visible_causes(isa, pc, modelled, left),
+            });
+        }
         if !is_exact || found.tolerated || self.model.takes_from_dut(modelled) {
             let failed = Observed::of(&[]);
             let adoption = Adoption { expected: modelled, actual, observed, failed, status_before };
@@ -303,14 +322,12 @@ impl Shadow {
             annotate(record, modelled, is_exact);
         }
         let is_in_step = if self.role == Role::Expected { self.is_in_step } else { was_in_step };
-        record.modelled = Some(Modelled {
-            // Results that the model took from the trace cannot vouch for themselves.
-            is_in_step: is_in_step && step.own.origin != Some(Origin::Dut),
-            effects: step.own,
-            has_unknown_bits: found.differences.iter().any(is_unknown),
-            setups: self.setups.finish(),
-            case,
-        });
+        // Results that the model took from the trace cannot vouch for themselves.
+        kept.is_in_step = is_in_step && modelled.origin != Some(Origin::Dut);
+        kept.has_unknown_bits = found.differences.iter().any(is_unknown);
+        kept.setups = self.setups.finish();
+        kept.case = case;
+        record.modelled = Some(kept);
     }
 }
 

@@ -143,10 +143,15 @@ impl Side {
 
     #[inline]
     pub fn recycle(&mut self, row: Option<Row>) {
-        if let Rows::Keys(reader) = &mut self.rows
-            && let Some(Row { body: Body::Keys(commit), .. }) = row
-        {
-            reader.recycle(commit);
+        match (&mut self.rows, row.map(|row| row.body)) {
+            (Rows::Keys(reader), Some(Body::Keys(commit))) => reader.recycle(commit),
+            (Rows::Own(events, shadow), Some(Body::Record(mut record))) if record.is_small() => {
+                if let Some((shadow, modelled)) = shadow.as_mut().zip(record.modelled.take()) {
+                    shadow.recycle(modelled);
+                }
+                events.recycle(record);
+            }
+            _ => {}
         }
     }
 

@@ -10,7 +10,7 @@ use super::bits::extend;
 use super::machine::{Flow, State, check_target};
 use super::op::{Action, Op, Template};
 use super::profile::Profile;
-use super::registers::{PUSH_T, RA, T1, selected};
+use super::registers::{PUSH_T, RA, T1};
 use super::{Stop, names};
 use crate::Error;
 use crate::data::Bits;
@@ -171,7 +171,7 @@ impl State {
         self.place(scalar)?;
         self.check_filled(op.source_mask)?;
         if step.detailed {
-            step.own.operands = self.scalar_operands(op);
+            step.own.operands.extend(self.scalar_operands(op));
         }
         let next = op.after(self.pc);
         let left = self.registers.value(op.sources[0]);
@@ -247,13 +247,13 @@ impl State {
 
     /// The registers that an instruction reads, for a report.
     #[cold]
-    fn scalar_operands(&self, op: &Op) -> Vec<Operand> {
+    fn scalar_operands(&self, op: &Op) -> impl Iterator<Item = Operand> {
         let sources = op.sources.iter().filter(|&&selector| selector != 0);
         let operand = |&selector: &u8| Operand::Scalar {
-            name: names::reg_name(selected(selector)),
+            name: names::selector_name(selector).into(),
             dtype: DType::U64,
             bits: self.registers.value(selector),
         };
-        sources.map(operand).collect()
+        sources.map(operand)
     }
 }

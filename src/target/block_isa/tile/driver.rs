@@ -481,7 +481,7 @@ fn list_operands(
         if block.registers.is_some_and(|registers| registers[slot] != 0) {
             let dtype = if entry.scalar_lanes { block.dtype } else { DType::U64 };
             let bits = block.scalar(slot, dtype).value;
-            operands.push(Operand::Scalar { name: format!("RegSrc{slot}"), dtype, bits });
+            operands.push(Operand::Scalar { name: format!("RegSrc{slot}").into(), dtype, bits });
         }
     }
 }

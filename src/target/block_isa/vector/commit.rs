@@ -103,7 +103,7 @@ impl State {
                 lanewise: false,
             });
             let scalars = inputs.iter().enumerate().map(|(index, bits)| Operand::Scalar {
-                name: format!("ri{index}"),
+                name: format!("ri{index}").into(),
                 dtype: DType::U64,
                 bits: bits.value,
             });

@@ -232,7 +232,7 @@ impl Execution<'_> {
             plan.destination.is_some_and(|view| view.group == 1 && view.bits == view.dtype.bits());
         let operand = |source: &Source| match *source {
             Source::Scalar { ref name, dtype, .. } => Operand::Scalar {
-                name: name.clone(),
+                name: name.clone().into(),
                 dtype,
                 bits: source.initial_lanes().get(0).value,
             },
