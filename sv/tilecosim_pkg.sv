@@ -402,15 +402,18 @@ package tilecosim_pkg;
 
     // Passes an import's status to on_mismatch or on_error.
     function void check(int status);
-      if (status < 0 || status == TILECOSIM_MISMATCH) begin
-        string message, checking;
-        message = tilecosim_message();
-        if (status < 0) begin
-          on_error(message);
-        end else begin
-          status = tilecosim_get(handle, "checking", checking);
-          on_mismatch(message, checking != "yes");
-        end
+      if (status < 0 || status == TILECOSIM_MISMATCH) pass_on_failure(status);
+    endfunction
+
+    // Apart from `check`, because simulators construct a function's strings at every call.
+    local function void pass_on_failure(int status);
+      string message, checking;
+      message = tilecosim_message();
+      if (status < 0) begin
+        on_error(message);
+      end else begin
+        status = tilecosim_get(handle, "checking", checking);
+        on_mismatch(message, checking != "yes");
       end
     endfunction
 

@@ -1,11 +1,10 @@
 // The unit sample bench: it pulls stimulus from the library, and binds the checker into the unit.
 // +vectors=WORDS adds to the request for that stimulus, as in +vectors=count=100.
-module convert_tb
+module convert_tb;
   import tilecosim_pkg::*;
   import sample_pkg::*;
   import round_pkg::*;
   import tile_pkg::*;
-;
 
   localparam string Implemented = "ops=cvt:FP32:FP16+BF16+E4M3+E5M2+S32+S8";
   localparam string LaneBugs = "none ties-away no-saturation flush-subnormals lost-flag";

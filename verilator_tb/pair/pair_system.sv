@@ -95,7 +95,8 @@ module pair_system
     foreach (memory[i]) memory[i] = '0;
     foreach (image[i]) image[i] = 'h100;
     $readmemh(program_file, image);
-    for (end_pc = BootPc; !image[17'(end_pc)][8]; end_pc++);
+    end_pc = BootPc;
+    while (!image[17'(end_pc)][8]) end_pc++;
   end
 
 endmodule

@@ -20,23 +20,25 @@ module tile_probe
 
   // verilator lint_off WIDTH
   // The front end retires every word in order, and closes all but a tile block's BSTART.
-  assign bus.steps[0]  = step(retire.valid, retire.tag, retire.pc, retire.word);
-  assign bus.values[0] = reg_write(retire.valid && retire.writes, retire.tag, retire.destination,
-                                   retire.value);
-  assign bus.closes[0] = complete(retire.valid && !retire.opens_block, retire.tag);
+  assign bus.steps[0]  = '{valid: retire.valid, tag: retire.tag, pc: retire.pc, word: retire.word};
+  assign bus.values[0] = '{valid: retire.valid && retire.writes, tag: retire.tag, kind: Reg,
+                           index: retire.destination, data: retire.value};
+  assign bus.closes[0] = '{valid: retire.valid && !retire.opens_block, tag: retire.tag, squashed: 0};
 
   // The pipes deliver under the BSTART's tag, whenever they get there.
-  assign bus.beats[0]  = beat(memory_write.valid, memory_tag, Tile, 64 * memory_write.line,
-                              memory_write.data, memory_write.strobe);
-  assign bus.beats[1]  = beat(stored, memory_tag, Store, request.address, request.data,
-                              request.strobe);
-  assign bus.closes[1] = complete(memory_done, memory_tag);
+  assign bus.beats[0]  = '{valid: memory_write.valid, tag: memory_tag, kind: Tile, index: 0,
+                           address: 64 * memory_write.line, data: memory_write.data,
+                           strobe: memory_write.strobe};
+  assign bus.beats[1]  = '{valid: stored, tag: memory_tag, kind: Store, index: 0,
+                           address: request.address, data: request.data, strobe: request.strobe};
+  assign bus.closes[1] = '{valid: memory_done, tag: memory_tag, squashed: 0};
 
-  assign bus.beats[2]  = beat(compute_write.valid, compute_tag, Tile, 64 * compute_write.line,
-                              compute_write.data, compute_write.strobe);
-  assign bus.values[1] = value(compute_done, compute_tag, Flags, flags);
-  assign bus.values[2] = value(compute_done, compute_tag, Status, status);
-  assign bus.closes[2] = complete(compute_done, compute_tag);
+  assign bus.beats[2]  = '{valid: compute_write.valid, tag: compute_tag, kind: Tile, index: 0,
+                           address: 64 * compute_write.line, data: compute_write.data,
+                           strobe: compute_write.strobe};
+  assign bus.values[1] = '{valid: compute_done, tag: compute_tag, kind: Flags, index: 0, data: flags};
+  assign bus.values[2] = '{valid: compute_done, tag: compute_tag, kind: Status, index: 0, data: status};
+  assign bus.closes[2] = '{valid: compute_done, tag: compute_tag, squashed: 0};
   // verilator lint_on WIDTH
 
 endmodule
