@@ -12,4 +12,4 @@ bench: $(if $(filter lockstep,$(or $(ROWS),lockstep)),$(BUILD)/pto/bench $(BUILD
 # Apart from `make lint`, because SoftFloat builds only on x86-64 Linux.
 lint-bench:
 	@scripts/need.sh cargo c++ cmake clippy
-	$(CARGO) clippy --locked --features peers --bench speed -- -D warnings
+	$(CARGO) clippy --locked --profile $(TEST_PROFILE) --features peers --bench speed -- -D warnings

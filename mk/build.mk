@@ -1,7 +1,11 @@
 # The library, the CLI, and how a bench is built with Verilator.
 
-CARGO_OUT := $(or $(CARGO_TARGET_DIR),target)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+# Where cargo puts what it builds in a profile.
+cargo_out = $(or $(CARGO_TARGET_DIR),target)/$(if $(filter dev,$1),debug,$1)
+CARGO_OUT := $(call cargo_out,$(PROFILE))
 TEST_PROFILE := $(if $(filter dev,$(PROFILE)),dev,checked)
+CARGO_TEST := RUSTC_WRAPPER=$(CURDIR)/scripts/rustc-for-tests.sh \
+  $(CARGO) test --locked --profile $(TEST_PROFILE)
 # Name other files to use a library and a CLI that are already built.
 LIBRARY ?= $(CARGO_OUT)/libtilecosim.a
 CLI ?= $(CARGO_OUT)/tilecosim

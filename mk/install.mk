@@ -31,4 +31,4 @@ dist: dist-build
 test-install: dist simulator-tools
 	@scripts/need.sh git pkg-config old-glibc
 	$(DIST_TOOLS) ARCHIVE=$(abspath $(OUT)/$(DIST_NAME).tar.gz) VERILATOR=$(call quoted,$(VERILATOR)) \
-	  $(CARGO) test --locked --profile $(TEST_PROFILE) --test install -- --ignored --test-threads 1
+	  $(CARGO_TEST) --test install -- --ignored --test-threads 1

@@ -17,7 +17,7 @@ wheel: dist-build
 
 lint-python-package:
 	@scripts/need.sh cargo clippy python3 wheel-tools
-	$(CARGO) clippy --locked --package tilecosim-python -- -D warnings
+	$(CARGO) clippy --locked --profile $(TEST_PROFILE) --package tilecosim-python -- -D warnings
 	MYPYPATH=python $(WHEEL_TOOLS)/mypy python/tilecosim python/backend examples/cocotb
 
 # cocotb needs a newer Verilator than Debian's.

@@ -24,9 +24,9 @@ endif
 
 # Takes the filters of `cargo test`. The tests run `make regress` on what is already built.
 REGRESS_TESTS = LIBRARY=$(abspath $(LIBRARY)) CLI=$(abspath $(CLI)) BUILD=$(abspath $(BUILD)) \
-  $(CARGO) test --locked --profile $(TEST_PROFILE) --test farm -- --ignored
+  $(CARGO_TEST) --test farm -- --ignored
 
-test: test-regress
+BENCH_TESTS += test-regress
 
 test-regress: $(BUILD)/pto/bench $(BUILD)/c220/bench $(CLI)
 	$(REGRESS_TESTS) local::

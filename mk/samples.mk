@@ -7,8 +7,7 @@ $(eval $(call bench,reset,reset_tb,$(SHIPPED_SV) tests/samples/reset_tb.sv))
 $(eval $(call bench,two-cores,two_cores_tb,$(SHIPPED_SV) tests/samples/two_cores_tb.sv))
 
 # Takes the filters of `cargo test`.
-SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO) test --locked \
-  --profile $(TEST_PROFILE) --test samples -- --ignored
+SAMPLE_TESTS = TILECOSIM_BENCHES=$(abspath $(BUILD)) $(CARGO_TEST) --test samples -- --ignored
 
 LINT := $(VERILATOR) --lint-only -Wall --timing
 SLANG := .tools/python/bin/python scripts/elaborate.py --timescale 1ns/1ps
@@ -26,7 +25,7 @@ endef
 
 .PHONY: test-samples test-waves lint-sv
 
-test: test-samples
+BENCH_TESTS += test-samples
 lint: lint-sv
 
 test-samples: $(foreach name,pto pto-bare c220 pair monitor reset two-cores,$(BUILD)/$(name)/bench)

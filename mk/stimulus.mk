@@ -4,7 +4,7 @@ TRIALS ?= 30
 
 .PHONY: bench-stimulus test-stimulus
 
-test: test-stimulus
+BENCH_TESTS += test-stimulus
 test-stimulus: TRIALS = 1
 
 bench-stimulus test-stimulus: $(BUILD)/pto/bench $(BUILD)/c220/bench $(CLI)
