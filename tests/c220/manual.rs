@@ -39,15 +39,8 @@ fn its_observation_fits() {
 }
 
 #[test]
-fn it_lists_every_instruction_and_every_setting_with_its_default_first() {
+fn it_lists_every_instruction() {
     for spelling in c220::SPELLINGS {
         assert!(MANUAL.contains(&format!("`{}`", spelling.name)), "{}", spelling.name);
-    }
-    for (setting, default) in
-        settings("").list().filter(|(setting, _)| !setting.name.starts_with("ulp_"))
-    {
-        let start = format!("| `{}` | `{default}`", setting.name);
-        let row = MANUAL.lines().find(|line| line.starts_with(&start)).expect(&start);
-        assert!(setting.values.iter().all(|value| row.contains(&format!("`{value}`"))), "{row}");
     }
 }

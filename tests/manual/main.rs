@@ -9,8 +9,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use assert_cmd::cargo::cargo_bin_cmd;
+use tilecosim::Isa;
 use tilecosim::check::{Effect, Kind};
 use tilecosim::cosim::Options;
+use tilecosim::settings::Settings;
 
 fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(path).unwrap()
@@ -49,6 +51,18 @@ fn the_readme_lists_every_page() {
     let readme = read("README.md");
     for page in pages() {
         assert!(readme.contains(&format!("({})", page.display())), "{}", page.display());
+    }
+}
+
+#[test]
+fn each_setting_has_its_row_on_the_page_of_settings_and_on_no_other() {
+    let settings = [Isa::Pto, Isa::Linx, Isa::C220].map(|isa| Settings::new(isa).values());
+    for page in pages() {
+        let (text, is_the_one) = (read(&page), page.ends_with("settings.md"));
+        for name in settings.iter().flat_map(|values| values.keys()) {
+            let has_row = text.contains(&format!("\n| `{name}` | `"));
+            assert_eq!(has_row, is_the_one, "{}: {name}", page.display());
+        }
     }
 }
 

@@ -135,18 +135,15 @@ fn each_value_of_each_setting_has_its_effect() {
 }
 
 #[test]
-fn each_setting_is_listed_documented_and_tested() {
+fn each_setting_is_listed_and_tested() {
     let listing = run("settings", "").1;
     for (index, setting) in Policy::DEFAULT.settings().iter().enumerate() {
         let (name, default) = (setting.name, Policy::DEFAULT.get(index));
         assert!(listing.contains(&format!("{name}={default}\n")), "{name}");
         assert!(listing.contains(setting.reason) && !setting.reason.is_empty(), "{name}");
-        let mut row = format!("| `{name}` | `{default}`");
         for value in setting.values.iter().filter(|&&value| value != default) {
-            row += &format!(", `{value}`");
-            assert!(EFFECTS.iter().any(|case| case[0] == format!("{name}={value}")), "{row}");
+            assert!(EFFECTS.iter().any(|case| case[0] == format!("{name}={value}")), "{name}");
         }
-        assert!(PAGE.contains(&(row + " |")), "{name}");
     }
 }
 

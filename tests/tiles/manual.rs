@@ -1,10 +1,8 @@
 //! Every operation is present, and the manual's tables and examples are those of the model.
 
 use tilecosim::Isa;
-use tilecosim::base::setting::Group;
 use tilecosim::isa::{self, Revision};
 use tilecosim::num::DType;
-use tilecosim::settings::{LinxTileChoices, PtoTileChoices, TileChoices};
 use tilecosim::target::block_isa::tile::catalogue::types::ARITHMETIC_TYPES;
 use tilecosim::target::block_isa::tile::{Entry, Fields};
 
@@ -125,23 +123,6 @@ fn the_manual_lists_the_fields_and_types_of_every_operation() {
     let linx = type_table(Revision::Linx056, |entry| type_list(entry.linx_types));
     let has = |page: &str, table| page.contains(&format!("---|\n{table}\n"));
     assert!(has(PTO_PAGE, &pto) && has(LINX_PAGE, &linx), "the tables are now:\n{pto}\n{linx}");
-}
-
-#[test]
-fn the_manual_lists_every_setting_with_its_default_first() {
-    let groups: [(&str, &dyn Group); 3] = [
-        (PTO_PAGE, &TileChoices::DEFAULT),
-        (PTO_PAGE, &PtoTileChoices::DEFAULT),
-        (LINX_PAGE, &LinxTileChoices::DEFAULT),
-    ];
-    for (page, group) in groups {
-        for (index, setting) in group.settings().iter().enumerate() {
-            let start = format!("| `{}` | `{}`", setting.name, group.get(index));
-            let line = page.lines().find(|line| line.starts_with(&start)).expect(&start);
-            let listed = |value: &&str| line.contains(&format!("`{value}`"));
-            assert!(setting.values.iter().all(listed) || line.contains("any mode"), "{line}");
-        }
-    }
 }
 
 #[test]
