@@ -40,6 +40,9 @@ impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if text.trim().is_empty() {
+            return Err(Error::usage("an item of the list is empty"));
+        }
         let mut parts = text.splitn(5, ':').map(str::trim);
         let [name, from, to, modes, sat] = [(); 5].map(|()| parts.next().unwrap_or_default());
         let sat = (!sat.is_empty()).then(|| setting::position(&["nosat", "sat"], sat));

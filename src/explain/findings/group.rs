@@ -165,6 +165,17 @@ impl Group {
         same_corner || same_paths && (share_a_corner || is_anywhere(self) || is_anywhere(other))
     }
 
+    /// Whether `other` goes wrong in just this way, in the same types and in fewer lanes. If no cause
+    /// explains this group, one that explains only `other` is then a coincidence.
+    pub fn engulfs(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.scope, &other.scope);
+        self.lanes > other.lanes
+            && (&ours.paths, &ours.from, &ours.to) == (&theirs.paths, &theirs.from, &theirs.to)
+            && self.symptoms == other.symptoms
+            && self.flags == other.flags
+            && self.flags.is_some_and(|flags| !flags.is_empty())
+    }
+
     /// Each operation of the group, with each of its corners.
     pub fn places(&self) -> impl Iterator<Item = (Path, Feature)> {
         self.scope.paths.iter().flat_map(|&path| self.corners.iter().map(move |&it| (path, it)))

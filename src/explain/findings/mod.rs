@@ -153,6 +153,8 @@ fn joined(groups: Vec<Group>, tested: &mut impl FnMut(Group) -> Group) -> Vec<Gr
     let mut union = |a: &Group, b: &Group| match (a.fits.is_empty(), b.fits.is_empty()) {
         _ if !a.is_in_unit_of(b) => None,
         (true, true) => a.resembles(b).then(|| a.clone().merged(b)),
+        (true, false) => a.engulfs(b).then(|| a.clone().merged(b)),
+        (false, true) => b.engulfs(a).then(|| a.clone().merged(b)),
         _ if !a.fits.iter().any(|hypothesis| b.fits.contains(hypothesis)) => None,
         _ => Some(tested(a.clone().merged(b))).filter(|both| !both.fits.is_empty()),
     };

@@ -161,11 +161,11 @@ impl Args {
         let mut setups = Vec::new();
         each(("--set", "REG=VALUE"), &self.set, |name, value| {
             let value = address(&system.pes[0], value)?;
-            let streams = system.pes.iter_mut().map(|runner| &mut runner.machine).enumerate();
+            let machines = system.pes.iter_mut().map(|runner| &mut runner.machine);
             if text::same_name(name, "pc") {
-                streams.for_each(|(_, machine)| machine.set_pc(value));
+                machines.for_each(|machine| machine.set_pc(value));
             } else if text::same_name(name, "status") {
-                for (stream, machine) in streams {
+                for (stream, machine) in machines.enumerate() {
                     machine.set_status(value);
                     setups.push((stream, Setup::Status(Hex(value))));
                 }

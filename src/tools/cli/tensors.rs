@@ -83,6 +83,8 @@ impl Args {
                 std::fs::write(path, page).map_err(|cause| Error::io(path, cause))?;
             }
         }
-        Ok(Outcome { summary: Summary::of(&options, &judge, true), tensor: tally })
+        let mut summary = Summary::of(&options, &judge, true);
+        summary.steps = 1;
+        Ok(Outcome { summary, tensor: tally })
     }
 }
