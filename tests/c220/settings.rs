@@ -110,10 +110,16 @@ fn shift_past_width_can_be_an_error() {
 }
 
 #[test]
-fn div_sqrt_marks_float_division_as_approximate() {
-    let loose =
-        |changes, line| Bench::new(changes, 0).step(line).own.operation.unwrap().approximate;
-    assert!(loose("", "DIV.f32 X0, X1, X2").is_none());
-    assert!(loose("div_sqrt=one_ulp", "DIV.f32 X0, X1, X2").is_some());
-    assert!(loose("div_sqrt=one_ulp", "DIV.s64 X0, X1, X2").is_none());
+fn div_sqrt_lets_only_a_float_quotient_be_one_ulp_off() {
+    let passes = |setting: &str, line: &str| {
+        let mut check = command();
+        check.args(["check", "--isa", "c220", "--setting", setting, "--vectors", "-"]);
+        check.write_stdin(line).output().unwrap().status.code()
+    };
+    // 6.0 / 3.0 is 2.0, which is 40000000.
+    let float = |result| format!("DIV.f32 0 0 40c00000 40400000 {result} -\n");
+    assert_eq!(passes("div_sqrt=correctly_rounded", &float("40000001")), Some(1));
+    assert_eq!(passes("div_sqrt=one_ulp", &float("40000001")), Some(0));
+    assert_eq!(passes("div_sqrt=one_ulp", &float("40000002")), Some(1));
+    assert_eq!(passes("div_sqrt=one_ulp", "DIV.s64 0 0 6 3 3 -\n"), Some(1));
 }

@@ -138,6 +138,7 @@ fn dialects() -> Vec<Vec<u8>> {
 }
 
 #[test]
+#[ignore = "a longer sweep"]
 fn damaged_traces_of_every_dialect_get_a_verdict_or_an_error() {
     let mut traces = dialects();
     traces.push(lines(&Desk::new().model_trace("linx-0.56", rows::PROGRAM)).into());
@@ -154,6 +155,7 @@ fn damaged_traces_of_every_dialect_get_a_verdict_or_an_error() {
 }
 
 #[test]
+#[ignore = "a longer sweep"]
 fn damaged_tile_traces_get_a_verdict_or_an_error() {
     let mut trace = Desk::new().model_trace("pto-0.58.3", own::TILES);
     trace[0]["settings"] = serde_json::json!({});

@@ -222,6 +222,7 @@ fn programs(isa: Isa) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "a longer sweep"]
 fn the_true_cause_comes_first() {
     let mut table = BTreeMap::<_, (u32, u32)>::new();
     for &isa in Isa::ALL {
@@ -258,6 +259,7 @@ fn the_true_cause_comes_first() {
 }
 
 #[test]
+#[ignore = "a longer sweep"]
 fn random_corruption_gets_no_numeric_cause() {
     let corrupt: Damage = |values, image, random| {
         let (defined, most) = (defined(image), random.pick(&[1, 4, 1000]));

@@ -2,6 +2,8 @@
 
 mod bounds;
 mod runs;
+#[path = "../common/schema.rs"]
+mod schema;
 mod scopes;
 mod vectors;
 
@@ -79,9 +81,7 @@ fn assert_says(printed: &str, parts: &[&str]) {
 }
 
 fn validate(schema: &str, value: &Value) {
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-    let schema = compiler.compile(&format!("schemas/{schema}.schema.json"), &mut schemas).unwrap();
-    schemas.validate(value, schema).unwrap_or_else(|error| panic!("{error:#}"));
+    schema::validate(schema, value).unwrap_or_else(|why| panic!("{why}"));
 }
 
 /// A PTO program that applies `block` to one row of `values`, which are of `dtype`.

@@ -61,7 +61,7 @@ fn ordinary(source: DType, length: usize, count: usize) -> String {
 fn the_probes_settle_every_setting_of_an_adder() {
     let folder = Folder::new();
     let questions: String =
-        probes(Fp16, Fp32, 16, 1).take(300).map(|dot| format!("{dot}\n")).collect();
+        probes(Fp16, Fp32, 16, 1).take(600).map(|dot| format!("{dot}\n")).collect();
     for device in [
         "sum_addend=late sum_bits=34 sum_cut=RTO sum_exponent=normalised sum_round=RUP sum_terms=5",
         "sum_bits=17 sum_precision=14 sum_terms=4 sum_tree=halves",

@@ -12,6 +12,10 @@ use tempfile::TempDir;
 use tilecosim::program::assemble;
 use tilecosim::{Channel, Cosim, Field, Status};
 
+#[path = "../common/schema.rs"]
+mod schema;
+pub use schema::validate;
+
 pub const A0: Field = Field::Reg(2);
 pub const A1: Field = Field::Reg(3);
 pub const TILE: Channel = Channel::Tile(0);
@@ -57,13 +61,6 @@ pub fn json_lines(path: &Path) -> Vec<Value> {
 
 pub fn json(path: &Path) -> Value {
     serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap()
-}
-
-/// Whether `value` fits `schemas/NAME.schema.json`, or why not.
-pub fn validate(name: &str, value: &Value) -> Result<(), String> {
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-    let schema = compiler.compile(&format!("schemas/{name}.schema.json"), &mut schemas).unwrap();
-    schemas.validate(value, schema).map_err(|error| format!("{error:#}\nin {value}"))
 }
 
 /// The files of a run that has ended.

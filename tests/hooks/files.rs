@@ -54,7 +54,7 @@ fn line_ends_blank_lines_and_a_byte_order_mark_change_nothing() {
 fn a_damaged_or_newer_trace_is_refused_with_its_place() {
     let trace = passing_trace();
     for (from, to, words) in [
-        ("\"version\":1", "\"version\":2", "input:1: tilecosim-trace version 2 needs a newer"),
+        ("\"version\":1", "\"version\":3", "input:1: tilecosim-trace version 3 needs a newer"),
         ("tilecosim-trace", "other", "did not start with a tilecosim header"),
         (
             "\"settings\":{",

@@ -158,7 +158,7 @@ fn a_trace_passes_its_check_unless_the_run_was_cut_short() {
 fn exec_answers_each_line_and_stops_at_a_malformed_one() {
     let lines = [
         json!({"gpr": {"a0": 5}, "code": [{"word": "0x00110195"}]}),
-        json!({"isa": "linx-0.56", "code": [{"word": "0x88c0", "bits": 16}]}),
+        json!({"isa": "c220", "code": [{"text": "MMAD"}]}),
         json!({"isa": "c220", "code": [{"text": "MOV X1, #7"}]}),
         json!({"code": [{"word": "0x10000", "bits": 16}]}),
     ];

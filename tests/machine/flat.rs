@@ -65,8 +65,8 @@ fn a_loop_of_traps_frames_and_reads_of_new_memory_stays_flat() {
 }
 
 #[test]
-fn stores_across_64_bits_cost_a_page_each() {
+fn stores_across_64_bits_cost_a_page_and_its_directory_each() {
     let source = "again: sdi a0, [a0, 0]\n add a0, a1, ->a0\n j again";
     let grown = growth(Run::pto(source).with("a1", 1 << 54), 3, 1000);
-    assert!((1000 * 4096..1000 * 4300).contains(&grown), "{grown}");
+    assert!((1000 * 4096..1000 * (4300 + 1024)).contains(&grown), "{grown}");
 }

@@ -91,7 +91,8 @@ fn an_error_changes_nothing_and_a_fork_does_the_same() {
 fn the_registers_and_the_pc_rebuild_a_scalar_machine() {
     let is_scalar = |form: &Form| {
         let is_header = form.handler.starts_with("Bind") || form.handler.starts_with("SetBundle");
-        form.unit.is_none() && !is_header && !form.handler.contains("Load")
+        let opens_vector_block = form.mnemonic.ends_with("PAR") || form.mnemonic.ends_with("SEQ");
+        form.unit.is_none() && !opens_vector_block && !is_header && !form.handler.contains("Load")
     };
     walk(2, is_scalar, |settings, machine, instruction| {
         let mut copy = target::machine(settings);

@@ -50,7 +50,7 @@ fn bad_options_name_their_cause_and_write_nothing() {
     let folder = tempfile::tempdir().unwrap();
     for (flags, cause) in [
         ("--ops TADX", "`TADX` is not one of these of pto-0.58.3: TMATMUL, "),
-        ("--ops TADD,", "`` is not one of"),
+        ("--ops TADD,", "an item of the list is empty"),
         ("--ops ACCCVT", "`ACCCVT` is not one of"),
         ("--ops TADD:FP17", "`FP17` is not one of FP64, "),
         ("--ops TAND:FP32,TADD", "`TAND` has no legal case"),

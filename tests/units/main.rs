@@ -9,6 +9,8 @@ mod manual;
 #[allow(dead_code)]
 #[path = "../install/page.rs"]
 mod page;
+#[path = "../common/schema.rs"]
+mod schema;
 mod stimulus;
 mod tiles;
 
@@ -52,12 +54,9 @@ impl Folder {
 
     /// The objects of one of the files in `out`, each of which must fit its schema.
     fn objects(&self, name: &str, schema: &str) -> Vec<Value> {
-        let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-        let path = format!("{}/schemas/{schema}.schema.json", env!("CARGO_MANIFEST_DIR"));
-        let schema = compiler.compile(&path, &mut schemas).unwrap();
         let text = self.read(name);
         let objects = serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap);
-        objects.inspect(|object| schemas.validate(object, schema).unwrap()).collect()
+        objects.inspect(|object| schema::validate(schema, object).unwrap()).collect()
     }
 
     fn result(&self) -> Value {

@@ -117,9 +117,8 @@ impl Run {
             "{}",
             self.result["message"]
         );
-        let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-        let schema = compiler.compile("schemas/mismatch.schema.json", &mut schemas).unwrap();
-        schemas.validate(&self.mismatches[0], schema).unwrap_or_else(|error| panic!("{error:#}"));
+        crate::schema::validate("mismatch", &self.mismatches[0])
+            .unwrap_or_else(|why| panic!("{why}"));
         &self.mismatches[0]
     }
 

@@ -15,4 +15,6 @@ mod lockstep;
 #[path = "../common/model.rs"]
 mod model;
 mod rig;
+#[path = "../common/schema.rs"]
+mod schema;
 mod tolerance;
