@@ -6,7 +6,7 @@
 use tilecosim::base::random::Random;
 use tilecosim::kernel::Path;
 use tilecosim::kernel::reference::{self, Factors, Lanes, Work};
-use tilecosim::kernel::simd::Vectors;
+use tilecosim::kernel::simd::{Prepared, Vectors};
 use tilecosim::num::DType::{self, *};
 use tilecosim::num::{
     self, Adder, AlignedBits, Env, Exact, Flags, Formula, MultiplyAdd, Op, Precision, Rounding,
@@ -168,6 +168,9 @@ fn each_fp16_value_alone_raises_the_same_flags() {
         if bits % 64 == 0 {
             env = Env::new(random.pick(Rounding::ALL), random.below(2) == 0);
         }
+        for src in [Fp16, Bf16] {
+            converts_alike(src, Fp32, &input, &Env::DEFAULT);
+        }
         for dst in [Bf16, E4M3, E5M2, E2M1X2, S8, U16] {
             assert!(converts_alike(Fp16, dst, &input, &env).contains(&Path::Pipeline));
         }
@@ -205,6 +208,24 @@ fn every_operation_maps_alike_under_any_policy() {
         }
     }
     assert_often_taken(&taken, &PATHS, 10_000);
+}
+
+#[test]
+fn a_prepared_operation_is_alike() {
+    let (random, mut taken) = (&mut Random(11), 0);
+    for _ in 0..20_000 {
+        let (op, env) = (random.pick(Op::ALL), usual_or_random_env(random));
+        let hard = hard_lanes(random);
+        let inputs = [(); 3].map(|()| operands(random, Fp32, &hard[..hard.len() / 16 * 16]));
+        let inputs = inputs.each_ref().map(Vec::as_slice);
+        taken += u32::from(agree(
+            &vec![0xa5; inputs[0].len()],
+            |output| Lanes::of_map(op, Fp32, &inputs, &env).run(0..output.len() / 4, output),
+            |_, output| Prepared::map(op, Fp32, &env)?.run(inputs, output),
+            || format!("{op}, {env:?}\ninputs {inputs:02x?}"),
+        ));
+    }
+    assert!(taken > 1000, "{taken}");
 }
 
 #[test]

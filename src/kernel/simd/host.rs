@@ -20,21 +20,13 @@ pub fn in_default_environment<T>(work: impl FnOnce() -> T) -> (T, Flags) {
             registers::write(self.0);
         }
     }
-    // Each write takes as long as a short slice does, so those that change nothing are left out.
-    let callers = Restore(registers::read());
-    if callers.0 != registers::DEFAULT {
-        registers::write(registers::DEFAULT);
-    }
+    let _callers = Restore(registers::read());
+    registers::write(registers::DEFAULT);
     let result = black_box(black_box(work)());
-    let state = registers::read();
-    if state == callers.0 {
-        std::mem::forget(callers);
-    }
-    (result, registers::flags(state))
+    (result, registers::flags(registers::read()))
 }
 
 /// Whether the host records flags at all. Under Valgrind it does not.
-#[inline]
 pub fn keeps_flags() -> bool {
     static KEEPS_FLAGS: Lazy<bool> =
         Lazy::new(|| in_default_environment(|| black_box(1.0f32) / black_box(3.0)).1 == Flags::NX);

@@ -26,6 +26,7 @@ impl Vectors {
         let nan = env.nan_result(dst) as u32;
         let (flags, of_host) = host::in_default_environment(|| match work {
             Work::Op(op) => compute(base, op, nan, lanes, output),
+            _ if dst == Fp32 => widen(base, nan, lanes, output),
             _ => in_blocks(lanes, 64, output, &mut |_, inputs, output| {
                 let singles = inputs[0].as_chunks().0;
                 match dst {
@@ -50,6 +51,7 @@ pub(super) fn takes(&Lanes { work, src, dst, env, .. }: &Lanes) -> bool {
                 && policy.invalid_integer == InvalidInteger::Indefinite
                 && policy.integer_overflow == IntegerOverflow::Wrap
         }
+        Work::Convert if dst == Fp32 => src == Bf16 || src == Fp16 && fp16::is_native(),
         Work::Convert => src == Fp32 && matches!(dst, Fp16 | Bf16),
         Work::Op(Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Sqrt | Op::Recip) => true,
         Work::Op(Op::Fma) => {
@@ -72,6 +74,19 @@ pub(super) fn takes(&Lanes { work, src, dst, env, .. }: &Lanes) -> bool {
         && env.rounding == Rounding::Rne
         && env.is_plain_ieee()
         && host::keeps_flags()
+}
+
+/// A product by 1 changes only a NaN, and raises NV only for one that signals.
+fn widen(base: Base, nan: u32, lanes: &Lanes, output: &mut [u8]) -> Flags {
+    static ONES: [f32; ROWS * LANES] = [1.0; _];
+    let ones = bytemuck::cast_slice(&ONES).as_chunks().0;
+    with_scratch(|Scratch { blocks: [wide, ..], .. }| {
+        in_blocks(lanes, ROWS, output, &mut |_, inputs, output| {
+            let rows = output.as_chunks_mut().0;
+            load::widen(base, lanes.src, inputs[0], &mut wide[..rows.len()]);
+            in_single(base, Op::Mul, nan, [wide, ones, ones], rows)
+        })
+    })
 }
 
 fn compute(base: Base, op: Op, nan: u32, lanes: &Lanes, output: &mut [u8]) -> Flags {
