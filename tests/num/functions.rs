@@ -70,8 +70,8 @@ fn fp64_operands_are_rounded_correctly_to_nearest() {
     }
 }
 
-/// The answer in RNE by pxfm's FP32 function, which is correctly rounded, where that settles the
-/// flags too: the operand is finite, and the result is inexact and not the least normal.
+/// The answer in RNE by pxfm's FP32 function, where that settles the flags too: the operand is
+/// finite, and the result is inexact and not the least normal.
 fn to_nearest(op: Op, x: f32) -> Option<Flagged<f32>> {
     let y = if op == Op::Exp { pxfm::f_expf(x) } else { pxfm::f_logf(x) };
     match op {
@@ -94,17 +94,26 @@ fn toward_zero(op: Op, x: f32) -> Option<Flagged<f32>> {
 
 /// Compares the kernel on some neighbouring inputs with an oracle, or else with the plain path. RNE
 /// and RTZ between them change at every value at which any mode does.
-fn check_kernel(op: Op, first: u32) {
+///
+/// pxfm misrounds a few inputs whose results are almost ties, such as exp of 0xbbf0edf1. The plain
+/// path decides wherever an oracle differs, and those inputs are returned.
+fn check_kernel(op: Op, first: u32) -> Vec<u32> {
+    let mut disputed = Vec::new();
     const LANES: usize = 1 << 10;
     let input: [u32; LANES] = std::array::from_fn(|lane| first.wrapping_add(lane as u32));
-    let check = |mode, oracle: fn(Op, f32) -> Option<Flagged<f32>>| {
+    let mut check = |mode, oracle: fn(Op, f32) -> Option<Flagged<f32>>| {
         let (env, mut output, mut flags) = (&Env::new(mode, false), [0u32; LANES], Flags::empty());
         let bytes = bytemuck::cast_slice_mut(&mut output);
         let raised = kernel::map(op, Fp32, &[bytemuck::cast_slice(&input)], bytes, env);
         for (bits, ours) in input.into_iter().zip(output) {
             let expected = match oracle(op, f32::from_bits(bits)) {
-                Some(answer) => answer.raise(&mut flags).to_bits().into(),
-                None => num::compute(op, Fp32, [bits.into(), 0, 0], env).raise(&mut flags),
+                Some(answer) if answer.value.to_bits() == ours => {
+                    answer.raise(&mut flags).to_bits().into()
+                }
+                other => {
+                    disputed.extend(other.map(|_| bits));
+                    num::compute(op, Fp32, [bits.into(), 0, 0], env).raise(&mut flags)
+                }
             };
             assert_eq!(u64::from(ours), expected, "{op} of {bits:#x} in {mode}");
         }
@@ -118,6 +127,7 @@ fn check_kernel(op: Op, first: u32) {
     if is_estimated {
         check(Rounding::Rtz, toward_zero);
     }
+    disputed
 }
 
 #[test]
@@ -125,15 +135,24 @@ fn the_kernels_of_exp_and_log_round_correctly() {
     let random = &mut Random(3);
     for _ in 0..1000 {
         let first = element(random, Fp32) as u32;
-        [Op::Exp, Op::Log].into_iter().for_each(|op| check_kernel(op, first));
+        for op in [Op::Exp, Op::Log] {
+            assert_eq!(check_kernel(op, first), [0u32; 0], "{op}");
+        }
     }
 }
 
 #[test]
 #[ignore = "takes minutes in a release build"]
 fn the_kernels_of_exp_and_log_round_every_fp32_input_correctly() {
-    for op in [Op::Exp, Op::Log] {
-        (0..=u32::MAX).step_by(1 << 10).for_each(|first| check_kernel(op, first));
-        println!("{op} is right on all 2^32 inputs");
-    }
+    let sweep = |op, sign: u32| {
+        let firsts = (sign..=sign + 0x7fff_ffff).step_by(1 << 10);
+        let disputed = Vec::from_iter(firsts.flat_map(|first| check_kernel(op, first)));
+        println!("{op} from {sign:#x}: the oracles differ at {disputed:x?}");
+        assert!(disputed.len() < 10);
+    };
+    std::thread::scope(|scope| {
+        for (op, sign) in [Op::Exp, Op::Log].into_iter().flat_map(|op| [(op, 0), (op, 1 << 31)]) {
+            scope.spawn(move || sweep(op, sign));
+        }
+    });
 }

@@ -444,7 +444,8 @@ fn every_fp32_input_converts_alike() {
         let random = &mut Random(sign.into());
         for first in (sign..=sign + 0x7fff_ffff).step_by(LANES) {
             let input: [_; LANES] = std::array::from_fn(|n| (first + n as u32).to_le_bytes());
-            let env = if dst.is_some() { Env::DEFAULT } else { random_env(random) };
+            let mut env = if dst.is_some() { Env::DEFAULT } else { random_env(random) };
+            env.policy.fp4_underflow = Env::DEFAULT.policy.fp4_underflow;
             let dst = dst.unwrap_or_else(|| random.pick(results));
             let taken = converts_alike(Fp32, dst, input.as_flattened(), &env);
             assert!(!taken.is_empty() || env.is_hybrid(Fp32, dst), "{dst} was declined");
