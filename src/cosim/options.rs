@@ -148,6 +148,13 @@ impl Options {
     /// Applies `NAME=VALUE` to an option that traces record.
     pub fn assign_recorded(&mut self, word: &str) -> Result<()> {
         let (name, value) = crate::base::text::assignment(word)?;
+        let names = Vec::from_iter(RECORDED.iter().map(|option| option.0));
+        if !names.iter().any(|known| same_name(known, name)) {
+            let (name, names) = (quoted(name), names.join(", "));
+            return Err(Error::usage(format_args!(
+                "unknown option {name}: a trace records {names}"
+            )));
+        }
         self.set_recorded(name, value)
     }
 

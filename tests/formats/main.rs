@@ -58,6 +58,31 @@ fn results_are_read_with_their_counts_and_coverage() {
 }
 
 #[test]
+fn files_of_several_pes_and_of_a_unit_give_the_difference_that_was_stored() {
+    for (folder, command) in [
+        ("v2/pair", "check v2/pair/trace.jsonl"),
+        ("v2/pair", "replay v2/pair/mismatches.jsonl"),
+        ("v2/unit", "replay v2/unit/mismatches.jsonl"),
+    ] {
+        let (stored, (code, printed)) =
+            (stored(&format!("{folder}/mismatches.jsonl")), run(command));
+        let values = |mismatch: &Value| {
+            ["expected", "actual"]
+                .map(|side| mismatch["differences"][0]["elements"][0][side].clone())
+        };
+        assert!(values(&stored).iter().all(Value::is_object));
+        assert_eq!((code, values(&printed[0])), (1, values(&stored)), "{command}");
+        assert_eq!(run(&format!("report {folder}")).1[0]["runs"][0]["state"], "failed");
+    }
+}
+
+#[test]
+fn a_waiver_of_version_2_applies() {
+    let (code, printed) = run("check --vectors v2/unit/vectors.txt --waivers v2/waivers.json");
+    assert_eq!((code, &printed[0]["waivers"][0]["used"]), (0, &1.into()));
+}
+
+#[test]
 fn waivers_and_settings_apply() {
     let (code, printed) =
         run("check v1/pto/trace.jsonl --waivers v1/waivers.json --settings v1/settings.json");
