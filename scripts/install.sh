@@ -17,11 +17,18 @@ put() {
 
 put 755 "$prefix/bin" "$cli"
 put 755 "$prefix/lib" "${library%.a}.so"
-put 644 "$prefix/lib" "$library"
-# Rust's standard library brings debug information and LLVM's bitcode. They are most of the archive,
-# and the old linkers that simulators bundle reject both.
-objcopy --enable-deterministic-archives --strip-debug --remove-section=.llvmbc \
-  --remove-section=.llvmcmd "$prefix/lib/$(basename "$library")"
+
+# Rust's standard library brings debug information and LLVM's bitcode, which the old linkers that
+# simulators bundle reject. A partial link then drops the code that no C function reaches.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+objcopy --strip-debug --remove-section=.llvmbc --remove-section=.llvmcmd "$library" "$work/whole.a"
+nm --dynamic --defined-only "${library%.a}.so" | sed -n 's/.* T tilecosim_/--undefined=tilecosim_/p' \
+  > "$work/roots"
+ld --relocatable --gc-sections "@$work/roots" "$work/whole.a" -o "$work/tilecosim.o"
+ar rcsD "$work/libtilecosim.a" "$work/tilecosim.o"
+put 644 "$prefix/lib" "$work/libtilecosim.a"
+
 put 644 "$prefix/include" include/tilecosim.h
 put 644 "$share/sv" sv/*.sv sv/tilecosim.f
 put 644 "$share/schemas" schemas/*.json
