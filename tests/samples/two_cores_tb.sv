@@ -4,7 +4,10 @@ module two_cores_tb;
 
   int              wrong = -1;
   logic            clk;
+  // The reset is made from it.
+  // verilator lint_off SYNCASYNCNET
   longint unsigned cycle;
+  // verilator lint_on SYNCASYNCNET
 
   for (genvar core = 0; core < 2; core++) begin : g_core
     wire             runs = cycle >= 1 && cycle <= 10 * (core + 1);

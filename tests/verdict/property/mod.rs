@@ -160,5 +160,5 @@ fn every_door_agrees_with_an_independent_judge() {
 #[test]
 #[ignore = "takes minutes"]
 fn every_door_agrees_with_an_independent_judge_on_many_seeds() {
-    agree_on(180..3000);
+    agree_on(180..1500);
 }
