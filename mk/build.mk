@@ -4,7 +4,7 @@
 cargo_out = $(or $(CARGO_TARGET_DIR),target)/$(if $(filter dev,$1),debug,$1)
 CARGO_OUT := $(call cargo_out,$(PROFILE))
 TEST_PROFILE := $(if $(filter dev,$(PROFILE)),dev,checked)
-CARGO_TEST := RUSTC_WRAPPER=$(CURDIR)/scripts/rustc-for-tests.sh \
+CARGO_TEST = RUSTC_WRAPPER=$(call quoted,$(CURDIR)/scripts/rustc-for-tests.sh) \
   $(CARGO) test --locked --profile $(TEST_PROFILE)
 # Name other files to use a library and a CLI that are already built.
 LIBRARY ?= $(CARGO_OUT)/libtilecosim.a
