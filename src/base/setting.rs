@@ -4,6 +4,8 @@
 //! [`group!`](crate::group) a struct whose fields are settings. A field's doc comment is the reason
 //! that `tilecosim settings` prints.
 
+use serde::{Deserialize, Deserializer, de};
+
 use crate::base::text;
 use crate::{Error, Result};
 
@@ -41,6 +43,17 @@ pub fn position(names: &[&str], text: &str) -> Result<usize> {
     names.iter().position(|name| text::same_name(name, text)).ok_or_else(|| {
         Error::usage(format_args!("{} is not one of {}", text::quoted(text), names.join(", ")))
     })
+}
+
+/// The position among `names` of a string in a stored file, which must be spelt exactly. All choices
+/// share it, since a reader derived for each takes long to compile.
+pub fn stored_position<'de, D: Deserializer<'de>>(
+    names: &'static [&'static str],
+    json: D,
+) -> Result<usize, D::Error> {
+    let text = String::deserialize(json)?;
+    let position = names.iter().position(|name| *name == text);
+    position.ok_or_else(|| de::Error::unknown_variant(&text, names))
 }
 
 impl Value for u64 {
@@ -89,9 +102,8 @@ macro_rules! choice {
     }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[derive(serde::Serialize, serde::Deserialize)]
         $vis enum $name {
-            $($(#[$variant_meta])* #[serde(rename = $text)] $variant),+
+            $($(#[$variant_meta])* $variant),+
         }
 
         impl $name {
@@ -113,6 +125,19 @@ macro_rules! choice {
 
             fn show(&self) -> String {
                 self.name().into()
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, json: S) -> Result<S::Ok, S::Error> {
+                json.serialize_str(self.name())
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+                let names = <Self as $crate::base::setting::Value>::NAMES;
+                $crate::base::setting::stored_position(names, json).map(|index| Self::ALL[index])
             }
         }
 
