@@ -15,6 +15,12 @@ impl Bits {
     }
 }
 
+/// The lowest set bit and all bits above it: where a carry out of unknown bits can reach.
+#[inline]
+pub fn upwards(mask: u64) -> u64 {
+    mask | mask.wrapping_neg()
+}
+
 impl From<u64> for Bits {
     fn from(value: u64) -> Self {
         Self { value, unknown: 0 }

@@ -30,15 +30,20 @@ pub struct Memory {
     volatile: Ranges,
 }
 
-/// Cuts an access into (page number, offset in the page, range in the caller's buffer).
-fn pieces(at: u64, length: usize) -> impl Iterator<Item = (u64, usize, Range<usize>)> {
+/// Cuts an access at each multiple of `SIZE`. A piece is the address of its block, its range in that
+/// block, and its range in the caller's buffer.
+#[inline]
+pub fn pieces<const SIZE: usize>(
+    at: u64,
+    length: usize,
+) -> impl Iterator<Item = (u64, Range<usize>, Range<usize>)> {
     let mut done = 0;
     std::iter::from_fn(move || {
         let address = at.wrapping_add(done as u64);
-        let offset = address as usize % PAGE_BYTES;
-        let range = done..length.min(done + PAGE_BYTES - offset);
-        done = range.end;
-        (!range.is_empty()).then_some((address / PAGE_BYTES as u64, offset, range))
+        let offset = address as usize % SIZE;
+        let part = done..length.min(done + SIZE - offset);
+        done = part.end;
+        (!part.is_empty()).then(|| (address - offset as u64, offset..offset + part.len(), part))
     })
 }
 
@@ -64,9 +69,8 @@ impl Memory {
     pub fn read(&self, at: u64, bytes: &mut [u8]) -> Vec<u8> {
         let length = bytes.len();
         let mut unknown = Vec::new();
-        for (number, offset, range) in pieces(at, length) {
-            let within = offset..offset + range.len();
-            let Some(page) = self.page(number) else {
+        for (start, within, range) in pieces::<PAGE_BYTES>(at, length) {
+            let Some(page) = self.page(start / PAGE_BYTES as u64) else {
                 bytes[range].fill(0);
                 continue;
             };
@@ -89,9 +93,8 @@ impl Memory {
 
     /// Writes bytes. `unknown` is empty or as long as `bytes`.
     pub fn write(&mut self, at: u64, bytes: &[u8], unknown: &[u8]) {
-        for (number, offset, range) in pieces(at, bytes.len()) {
-            let page = self.page_mut(number);
-            let within = offset..offset + range.len();
+        for (start, within, range) in pieces::<PAGE_BYTES>(at, bytes.len()) {
+            let page = self.page_mut(start / PAGE_BYTES as u64);
             page.bytes[within.clone()].copy_from_slice(&bytes[range.clone()]);
             if let Some(mask) = unknown.get(range).filter(|mask| !all_zero(mask)) {
                 page.unknown.resize(PAGE_BYTES, 0);

@@ -9,6 +9,6 @@ mod spans;
 pub mod status;
 pub mod tile;
 
-pub use bits::Bits;
+pub use bits::{Bits, upwards};
 pub use ranges::Ranges;
 pub use spans::{ByteRun, Spans, all_zero};

@@ -2,8 +2,15 @@
 
 use std::fmt;
 
+use super::Field;
+
 /// The bits of an operand that hold the register's number.
 pub const NUMBER_BITS: u32 = 7;
+/// The fields of the left, right and third sources.
+pub const SOURCE_FIELDS: [Field; 3] = [Field::LaneL, Field::LaneR, Field::LaneA];
+/// The codes of B.IOT's DstTile for a body's stack, and for no destination.
+pub const STACK: u64 = 5;
+pub const NO_DESTINATION: u64 = 7;
 const QUEUES: [char; 4] = ['t', 'u', 'm', 'n'];
 
 /// A register that an instruction of a body can read. A distance counts from 0, the newest.

@@ -38,6 +38,12 @@ impl DType {
         !self.is_float() && (self as u8) < Self::U64 as u8
     }
 
+    /// The unsigned integer type of this many bits, if there is one.
+    pub fn unsigned(bits: u32) -> Option<Self> {
+        let all = [Self::U4X2, Self::U8, Self::U16, Self::U32, Self::U64];
+        all.into_iter().find(|dtype| dtype.bits() == bits)
+    }
+
     /// The integer type of the same width and the other signedness. A float type stays.
     pub fn other_signedness(self) -> Self {
         let same_width = |other: &Self| !other.is_float() && other.bits() == self.bits();

@@ -27,7 +27,7 @@ pub use products::*;
 pub use scope::{Scope, Subject};
 pub use shapes::*;
 pub use tiles::*;
-pub use tolerances::{Measure, Tables, Tolerances};
+pub use tolerances::{Measure, Tables, Tolerances, check_ulps};
 pub use vector::*;
 pub use version::{fit_version_1, is_in_version_1};
 

@@ -6,8 +6,10 @@ use super::{Settings, Subject};
 use crate::num::{self, DType, Exact, Function, Op, Ratio, Rounding, Table, Value};
 use crate::{Error, Result};
 
-/// The largest tolerance in ULPs, which is a factor of two in FP64.
-const MAX_ULPS: u64 = 1 << 52;
+/// Refuses a tolerance beyond a factor of two in FP64. A negative number reads as such a one.
+pub fn check_ulps(ulps: u64) -> Result<u64> {
+    if ulps > 1 << 52 { Err(Error::usage("a tolerance is from 0 to 2^52 ULPs")) } else { Ok(ulps) }
+}
 
 crate::group! {
     /// The bounds on the errors of approximated functions.
@@ -104,11 +106,9 @@ impl Tolerances {
         ]
     }
 
-    /// Refuses a tolerance that would be no limit at all. A negative number reads as a huge one.
+    /// Refuses a tolerance that would be no limit at all.
     pub(super) fn check(&self) -> Result<()> {
-        if self.ulps().iter().any(|&(_, ulps)| ulps > MAX_ULPS) {
-            return Err(Error::usage("a tolerance is from 0 to 2^52 ULPs"));
-        }
+        self.ulps().iter().try_for_each(|&(_, ulps)| check_ulps(ulps).map(drop))?;
         if self.relative_error >= Ratio::of(Exact::ONE) {
             return Err(Error::usage("a relative error must be below 1, or zero would pass"));
         }

@@ -44,10 +44,9 @@ fn small_number(digits: &str) -> Result<u32> {
 
 impl Args {
     fn element_type(&self) -> Result<DType> {
-        let unsigned = [DType::U4X2, DType::U8, DType::U16, DType::U32, DType::U64];
-        self.dtype.or(unsigned.into_iter().find(|dtype| dtype.bits() == self.bits)).ok_or_else(
-            || Error::usage(format_args!("--bits is 4, 8, 16, 32 or 64, not {}", self.bits)),
-        )
+        self.dtype.or(DType::unsigned(self.bits)).ok_or_else(|| {
+            Error::usage(format_args!("--bits is 4, 8, 16, 32 or 64, not {}", self.bits))
+        })
     }
 
     /// The shapes of the source and the destination.

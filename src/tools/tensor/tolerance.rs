@@ -2,6 +2,7 @@
 
 use tilecosim::base::text::number;
 use tilecosim::num::{self, DType, Env};
+use tilecosim::settings::check_ulps;
 
 /// An element passes if it meets any one bound. Infinities must be equal under all of them.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -20,11 +21,8 @@ pub struct Tolerance {
     any_nan: bool,
 }
 
-fn ulps(text: &str) -> Result<u64, String> {
-    match number(text).map_err(|error| error.to_string())? {
-        ulps if ulps <= 1 << 52 => Ok(ulps),
-        _ => Err("a tolerance is from 0 to 2^52 ULPs".into()),
-    }
+fn ulps(text: &str) -> tilecosim::Result<u64> {
+    check_ulps(number(text)?)
 }
 
 fn size(text: &str) -> Result<f64, String> {

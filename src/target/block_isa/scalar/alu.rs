@@ -2,8 +2,8 @@
 
 use super::{Modifier, Scalar, scalar};
 use crate::Error;
-use crate::data::Bits;
 use crate::data::record::Effects;
+use crate::data::{Bits, upwards};
 use crate::isa::{Field, Form};
 use crate::settings::InsertUnit;
 use crate::target::block_isa::bits::{extend, ones};
@@ -251,7 +251,6 @@ impl State {
     #[cold]
     fn spread(&self, function: Function, spread: Spread, op: &Op) -> (u64, u64) {
         let [a, b, c, _] = op.sources.map(|source| self.registers.bits(source));
-        let upwards = |mask: u64| mask | mask.wrapping_neg();
         match spread {
             Spread::Carry => (upwards(a.unknown | b.unknown | c.unknown), 0),
             Spread::Shift | Spread::Bitwise

@@ -4,16 +4,13 @@ use super::header::{Binding, Command, Registers, SharedBinding, SourceField};
 use super::{ALL_PES, Comparison, Datr, Destination, FixedPoint, Hand, Header, Pad, Profile};
 use crate::Error;
 use crate::data::Bits;
+use crate::isa::body::{NO_DESTINATION, STACK};
 use crate::isa::{Decoded, Field, Revision};
 use crate::num::Rounding;
 use crate::target::block_isa::{FaultKind, Stop};
 
 /// The PEs of each PEMode (`PTOv0PEMaskOfPEMode`).
 const PES: [u8; 8] = [0, 0b0001, 0b0010, 0b0100, 0b1000, 0b0011, 0b0111, ALL_PES];
-
-/// LinxISA's DstTile codes for the stack of a vector block, and for no destination.
-const STACK: u64 = 5;
-const NO_DESTINATION: u64 = 7;
 
 /// Reads a scalar register by its selector.
 pub type ReadRegister<'a> = &'a dyn Fn(u8) -> Result<Bits, Stop>;

@@ -34,8 +34,8 @@ impl Access {
 
     /// The type of stored data: `float` if that has this size, or else an unsigned integer.
     pub fn dtype(&self, float: Option<DType>) -> DType {
-        let unsigned = [DType::U8, DType::U16, DType::U32, DType::U64][self.size.ilog2() as usize];
-        float.filter(|dtype| dtype.bits() == self.bits()).unwrap_or(unsigned)
+        let unsigned = || DType::unsigned(self.bits()).expect("an access has 8 to 64 bits");
+        float.filter(|dtype| dtype.bits() == self.bits()).unwrap_or_else(unsigned)
     }
 }
 

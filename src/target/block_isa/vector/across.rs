@@ -3,9 +3,9 @@
 use super::bind::{illegal, unmodelled};
 use super::execute::Block;
 use super::group::{Group, Lanes};
-use super::instruction::{Instruction, Target, lanes_of, upwards};
+use super::instruction::{Instruction, Target, lanes_of};
 use super::integer::Integer;
-use crate::data::Bits;
+use crate::data::{Bits, upwards};
 use crate::num::{self, DType, Env, Flags, Op, Rounding, Summation};
 use crate::settings::{Settings, Subject};
 use crate::target::block_isa::Stop;

@@ -10,7 +10,7 @@ use super::instruction::{Action, Instruction, Place, Source, Target, shared, tag
 use super::integer::Integer;
 use crate::Error;
 use crate::data::record::Operation;
-use crate::isa::body::{self, Destination, NUMBER_BITS};
+use crate::isa::body::{self, Destination, NUMBER_BITS, SOURCE_FIELDS};
 use crate::isa::{Decoded, Field};
 use crate::num::{DType, PlantedError};
 use crate::settings::{
@@ -22,9 +22,6 @@ use crate::target::block_isa::op::{self, Op};
 use crate::target::block_isa::registers::{PUSH_T, PUSH_U, T1};
 use crate::target::block_isa::scalar::Scalar;
 use crate::target::block_isa::{FaultKind, Stop};
-
-/// The fields of the left, right and third sources.
-pub const SOURCE_FIELDS: [Field; 3] = [Field::LaneL, Field::LaneR, Field::LaneA];
 
 pub fn unmodelled(what: impl Display) -> Stop {
     Error::unmodelled(what).into()

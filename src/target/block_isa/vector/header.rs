@@ -1,13 +1,11 @@
 //! What the header of a vector block has beyond that of a tile block.
 
+use crate::isa::body::{NO_DESTINATION, STACK};
 use crate::isa::{Decoded, Field};
 use crate::target::block_isa::{FaultKind, Stop};
 
 const MAX_INPUTS: usize = 12;
 const MAX_OUTPUTS: usize = 4;
-/// The codes of B.IOT's destination for the stack, and for none.
-const STACK: u64 = 5;
-const NO_DESTINATION: u64 = 7;
 
 #[derive(Clone, Debug)]
 pub struct VectorHeader {

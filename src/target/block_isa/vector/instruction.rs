@@ -3,10 +3,10 @@
 
 use super::access::Access;
 use super::across::{Reduction, Shuffle};
-use super::bind::SOURCE_FIELDS;
 use super::float::Numeric;
 use super::integer::Integer;
 use crate::data::record::Operation;
+use crate::data::upwards;
 use crate::isa::{Decoded, body};
 use crate::num::DType;
 use crate::target::block_isa::Stop;
@@ -208,7 +208,7 @@ impl Instruction {
                 body::Source::Vector { queue: slot / 4, distance: slot % 4, reuse: false }
             }
             Place::Shared(shared::PREDICATE) => body::Source::Predicate,
-            _ => body::Source::of(self.decoded?.get(SOURCE_FIELDS[index]))?,
+            _ => body::Source::of(self.decoded?.get(body::SOURCE_FIELDS[index]))?,
         };
         Some(name.to_string())
     }
@@ -217,11 +217,6 @@ impl Instruction {
         let raw = || format!(".inst 0x{:01$x}", self.word, 2 * usize::from(self.bytes));
         self.decoded.map_or_else(raw, |decoded| decoded.text(self.pc))
     }
-}
-
-/// Each set bit, and all bits above the lowest: where a carry can reach.
-pub fn upwards(mask: u64) -> u64 {
-    mask | mask.wrapping_neg()
 }
 
 /// The numbers of the set bits, ascending.

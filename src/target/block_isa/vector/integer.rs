@@ -2,7 +2,8 @@
 
 use std::array::from_fn;
 
-use super::instruction::{Instruction, upwards};
+use super::instruction::Instruction;
+use crate::data::upwards;
 use crate::target::block_isa::bits::{extend, ones};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::instruction::lanes_of;
 use super::races::{Cells, Races, Space};
 use crate::Error;
-use crate::data::memory::Memory;
+use crate::data::memory::{Memory, pieces};
 use crate::data::{ByteRun, Spans, all_zero};
 use crate::target::block_isa::Stop;
 
@@ -47,19 +47,6 @@ impl Line {
 #[inline]
 fn bits_of(range: &Range<usize>) -> u64 {
     u64::MAX >> (LINE_BYTES - range.len()) << range.start
-}
-
-/// Cuts an access into its ranges in each line and in the caller's buffer.
-#[inline]
-fn pieces(at: u64, length: usize) -> impl Iterator<Item = (u64, Range<usize>, Range<usize>)> {
-    let mut done = 0;
-    std::iter::from_fn(move || {
-        let address = at.wrapping_add(done as u64);
-        let offset = address as usize % LINE_BYTES;
-        let part = done..length.min(done + LINE_BYTES - offset);
-        done = part.end;
-        (!part.is_empty()).then(|| (address - offset as u64, offset..offset + part.len(), part))
-    })
 }
 
 pub struct Lines<'a> {
@@ -124,7 +111,7 @@ impl<'a> Lines<'a> {
     #[inline]
     pub fn read(&mut self, at: u64, bytes: &mut [u8], unknown: &mut [u8]) -> Result<bool, Stop> {
         let mut is_unknown = false;
-        for (start, range, part) in pieces(at, bytes.len()) {
+        for (start, range, part) in pieces::<LINE_BYTES>(at, bytes.len()) {
             let (index, mask) = (self.line(start)?, bits_of(&range));
             let line = &mut self.lines[index];
             for offset in lanes_of(mask & line.stored) {
@@ -150,7 +137,7 @@ impl<'a> Lines<'a> {
     }
 
     pub fn write(&mut self, run: ByteRun, races: &mut Races) -> Result<(), Stop> {
-        for (start, range, part) in pieces(run.at, run.bytes.len()) {
+        for (start, range, part) in pieces::<LINE_BYTES>(run.at, run.bytes.len()) {
             let (index, mask) = (self.line(start)?, bits_of(&range));
             let line = &mut self.lines[index];
             line.record(mask & line.stored & !line.stored_again, &mut self.overwritten);

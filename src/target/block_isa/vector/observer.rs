@@ -142,7 +142,7 @@ impl Instruction {
 }
 
 fn integer_type(bits: u32, is_signed: bool) -> DType {
-    let unsigned = [DType::U8, DType::U16, DType::U32, DType::U64][bits.ilog2() as usize - 3];
+    let unsigned = DType::unsigned(bits).expect("a register has 8 to 64 bits");
     if is_signed { unsigned.other_signedness() } else { unsigned }
 }
 

@@ -9,9 +9,9 @@ use crate::data::tile::{element, set_element};
 pub struct Packed<const M: usize>(pub [u64; M]);
 
 /// Evaluates `$work` with `$bits` as a constant, so that its loop is compiled for each width.
-macro_rules! by_width {
+macro_rules! with_constant_width {
     ($bits:ident => $work:expr) => {
-        by_width!($bits => $work; 64 32 16 8)
+        with_constant_width!($bits => $work; 64 32 16 8)
     };
     ($bits:ident => $work:expr; $($width:literal)*) => {
         match $bits {
@@ -32,7 +32,7 @@ impl<const M: usize> Packed<M> {
     pub fn of(lanes: &[u64; M], bits: u32) -> Self {
         let mut packed = Self::ZEROS;
         let bytes = packed.bytes_mut(8 * M);
-        by_width!(bits => {
+        with_constant_width!(bits => {
             for (lane, &value) in lanes.iter().enumerate() {
                 set_element(bytes, bits, lane, value);
             }
@@ -43,7 +43,7 @@ impl<const M: usize> Packed<M> {
     #[inline(always)]
     pub fn lanes(&self, bits: u32) -> [u64; M] {
         let bytes = self.bytes(8 * M);
-        by_width!(bits => from_fn(|lane| element(bytes, bits, lane)))
+        with_constant_width!(bits => from_fn(|lane| element(bytes, bits, lane)))
     }
 
     #[inline(always)]

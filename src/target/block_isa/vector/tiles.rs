@@ -215,10 +215,5 @@ impl<'a> Tiles<'a> {
 /// The type of a tile that was stored to as two different ones: the narrower, as plain bits.
 #[cold]
 fn common_type(earlier: DType, later: DType) -> DType {
-    match earlier.bits().min(later.bits()) {
-        64 => DType::U64,
-        32 => DType::U32,
-        16 => DType::U16,
-        _ => DType::U8,
-    }
+    DType::unsigned(earlier.bits().min(later.bits()).max(8)).expect("it is a whole width")
 }

@@ -1,8 +1,8 @@
 //! Tiles made from scalars: TCI's sequences and TTRI's triangles.
 
 use super::{region, switch};
-use crate::data::Bits;
 use crate::data::tile::{Layout, by_width};
+use crate::data::{Bits, upwards};
 use crate::target::block_isa::Stop;
 use crate::target::block_isa::tile::rearrange::Rectangle;
 use crate::target::block_isa::tile::reduce::one;
@@ -19,7 +19,7 @@ pub fn sequence(block: &Block) -> Result<Outcome, Stop> {
     let start = block.scalar(0, block.dtype);
     let step = if descending { u64::MAX } else { 1 };
     // A carry can take an unknown bit to any place above it.
-    let spread = start.unknown | start.unknown.wrapping_neg();
+    let spread = upwards(start.unknown);
     let (bits, count) = (block.dtype.bits(), region.count());
     let mut elements = Packed::splat(bits, count, Bits { value: 0, unknown: spread });
     elements.set(0, start);

@@ -1,6 +1,6 @@
 //! The bodies that test arithmetic, conversions, reductions and shuffles.
 
-use super::words::{self, SCALAR_RESULT, SOURCES, operand};
+use super::words::{self, SCALAR_RESULT, operand};
 use super::{Plan, RESULT_QUEUE, Writer, Written, width_code};
 use crate::stimulus::draft::column;
 use tilecosim::coverage::Case;
@@ -80,7 +80,7 @@ impl Writer<'_> {
     ) -> Written {
         let mut word = self.any_variant(form, case)?;
         let is_shuffle = form.handler == "LaneShuffle";
-        let fields = SOURCES.into_iter().filter(|&field| form.has(field));
+        let fields = body::SOURCE_FIELDS.into_iter().filter(|&field| form.has(field));
         let fields: Vec<_> = fields.take(if is_shuffle { 1 } else { 3 }).collect();
         let typed = case.from.map(|_| self.typed_operands(form, case, word, plan.lanes()));
         // Sources of unlike signs would make some results don't-cares.

@@ -5,15 +5,13 @@ use std::collections::BTreeSet;
 
 use tilecosim::coverage::Case;
 use tilecosim::data::record::Operation;
-use tilecosim::isa::body::{NUMBER_BITS, Role};
+use tilecosim::isa::body::{NUMBER_BITS, Role, SOURCE_FIELDS};
 use tilecosim::isa::{self, Field, Form};
 use tilecosim::settings::Settings;
 use tilecosim::target::block_isa::vector::operation_of;
 
 /// The kinds of block. Those that start with M may reach memory.
 pub const KINDS: [&str; 4] = ["VPAR", "VSEQ", "MPAR", "MSEQ"];
-/// The left, right and third sources.
-pub const SOURCES: [Field; 3] = [Field::LaneL, Field::LaneR, Field::LaneA];
 /// The number of `t` as a destination.
 pub const SCALAR_RESULT: u64 = 63;
 
@@ -44,7 +42,8 @@ pub fn variants(form: &'static Form, settings: &Settings) -> Vec<(Case, u64)> {
     if !is_conversion && form.role(Field::LaneL) != Some(Role::Float) {
         return vec![(Operation::named(form.mnemonic).into(), plain)];
     }
-    let typed = |code| SOURCES.iter().fold(plain, |word, &it| form.set(it, operand(code, 0), word));
+    let typed =
+        |code| SOURCE_FIELDS.iter().fold(plain, |word, &it| form.set(it, operand(code, 0), word));
     let mut words: Vec<_> = (0..if is_conversion { 1 } else { 8 }).map(typed).collect();
     for field in [Field::SrcType, Field::DstType, Field::RMode, Field::Sat] {
         let with_each = |word| (0..1 << form.width(field)).map(move |it| form.set(field, it, word));
@@ -57,11 +56,6 @@ pub fn variants(form: &'static Form, settings: &Settings) -> Vec<(Case, u64)> {
 pub fn cases(settings: &Settings) -> Vec<Case> {
     let of_form = |form| BTreeSet::from_iter(variants(form, settings).into_iter().map(|it| it.0));
     let of_forms: Vec<_> = forms(settings).flat_map(of_form).collect();
-    let kinds = KINDS.iter().filter(|_| !of_forms.is_empty());
-    kinds
-        .map(|kind| Operation::named(kind).into())
-        .collect::<Vec<_>>()
-        .into_iter()
-        .chain(of_forms)
-        .collect()
+    let kinds = if of_forms.is_empty() { &[][..] } else { &KINDS };
+    kinds.iter().map(|kind| Operation::named(kind).into()).chain(of_forms).collect()
 }
