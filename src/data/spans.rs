@@ -43,13 +43,27 @@ impl ByteRun<'_> {
 }
 
 /// A list of runs in one buffer. A run that continues the last one is joined to it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, Eq)]
 pub struct Spans {
     /// The address and length of each run.
     runs: Vec<(u64, usize)>,
     bytes: Vec<u8>,
     /// Empty, or as long as `bytes`.
     unknown: Vec<u8>,
+}
+
+impl PartialEq for Spans {
+    /// Empty buffers are kept from `memcmp`. With AVX-512 it loads through their dangling pointers
+    /// under a mask, which takes hundreds of cycles.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let same = |ours: &[u8], theirs: &[u8]| {
+            ours.len() == theirs.len() && (ours.is_empty() || ours == theirs)
+        };
+        same(&self.bytes, &other.bytes)
+            && same(&self.unknown, &other.unknown)
+            && self.runs.iter().eq(&other.runs)
+    }
 }
 
 impl Spans {

@@ -92,11 +92,6 @@ fn for_writers() -> Inquiry {
     Inquiry { finds_writers: true, ..Inquiry::default() }
 }
 
-/// Whether two runs gave the same values and the same don't-cares.
-pub(super) fn same(a: &Effects, b: &Effects) -> bool {
-    a.fields().eq(b.fields()) && a.data().eq(b.data())
-}
-
 /// What rebuilds a model's registers and tiles, and its memory around `loads`.
 fn state(model: &Model, mut loads: Vec<(u64, u64)>) -> Vec<Setup> {
     let machine = &*model.machine;
@@ -195,8 +190,10 @@ impl Capsule {
             events,
             unit: None,
         };
-        let case =
-            capsule.case(settings.clone()).ok().filter(|case| same(&case.expected, &detailed));
+        let case = capsule
+            .case(settings.clone())
+            .ok()
+            .filter(|case| case.expected.has_same_results(&detailed));
         (case.map(|case| (capsule, case)), detailed)
     }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::capsule::{Case, same};
+use super::capsule::Case;
 use super::{Candidate, Fit, findings, is_status, plain_name};
 use crate::check::{Detail, Difference, State};
 use crate::data::record::{Effects, Operand};
@@ -337,7 +337,8 @@ pub(super) fn candidates(case: &Case, differences: &[Difference]) -> Vec<Candida
             continue;
         }
         let rerun = change.rerun(case, &settings);
-        let Some(effects) = rerun.ok().filter(|effects| !same(effects, &case.expected)) else {
+        let Some(effects) = rerun.ok().filter(|effects| !effects.has_same_results(&case.expected))
+        else {
             continue;
         };
         // Other operands are a guess unless a result shows them, even where none would differ.

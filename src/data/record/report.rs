@@ -144,11 +144,70 @@ impl Effects {
         regs.chain(others.into_iter().filter_map(|field| Some((field, self.field(field)?))))
     }
 
+    /// Whether both have the same values and data, and the same unknown bits.
+    #[inline]
+    pub fn has_same_results(&self, other: &Self) -> bool {
+        let are_plainly_equal = (self.next_pc, self.flags, self.status)
+            == (other.next_pc, other.flags, other.status)
+            && self.regs == other.regs
+            && (&self.loads, &self.stores) == (&other.loads, &other.stores)
+            && [self, other].iter().all(|it| it.trap.is_none() && it.tiles.is_empty());
+        are_plainly_equal || self.fields().eq(other.fields()) && self.data().eq(other.data())
+    }
+
     /// Every run of bytes.
     pub fn data(&self) -> impl Iterator<Item = (Channel, ByteRun<'_>)> {
         let tiles = self.tiles.iter().zip(0..);
         let tiles = tiles.flat_map(|(tile, n)| tile.runs().map(move |run| (Channel::Tile(n), run)));
         let stores = self.stores.runs().map(|run| (Channel::Store, run));
         tiles.chain(stores).chain(self.loads.runs().map(|run| (Channel::Load, run)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No two of these are alike, and most pairs differ in a single respect.
+    fn unlike_effects() -> Vec<Effects> {
+        let mut all = vec![Effects::default()];
+        let fields =
+            [Field::Reg(1), Field::Reg(2), Field::NextPc, Field::Flags, Field::Status, Field::Trap];
+        for field in fields {
+            for (value, unknown) in [(0, 0), (1, 0), (0, 1), (0, 2)] {
+                let mut effects = Effects::default();
+                effects.report(field, Bits { value, unknown }).unwrap();
+                all.push(effects);
+            }
+        }
+        let run = |at, bytes, unknown| ByteRun { at, bytes, unknown };
+        let lists: [&[ByteRun]; 8] = [
+            &[run(8, &[0, 0], &[])],
+            &[run(9, &[0, 0], &[])],
+            &[run(8, &[0, 1], &[])],
+            &[run(8, &[0], &[])],
+            &[run(8, &[0, 0], &[0, 1])],
+            &[run(8, &[0, 0], &[1, 0])],
+            &[run(8, &[0], &[]), run(16, &[0], &[])],
+            &[run(8, &[0], &[]), run(17, &[0], &[])],
+        ];
+        for channel in [Channel::Load, Channel::Store, Channel::Tile(0), Channel::Tile(1)] {
+            for runs in lists {
+                let mut effects = Effects::default();
+                runs.iter().for_each(|&run| effects.report_data(channel, run).unwrap());
+                all.push(effects);
+            }
+        }
+        all
+    }
+
+    #[test]
+    fn any_one_difference_makes_other_results() {
+        let (ours, theirs) = (unlike_effects(), unlike_effects());
+        for (row, ours) in ours.iter().enumerate() {
+            for (col, theirs) in theirs.iter().enumerate() {
+                assert_eq!(ours.has_same_results(theirs), row == col, "{ours:?}\n{theirs:?}");
+            }
+        }
     }
 }

@@ -3,7 +3,6 @@
 use super::{Differing, Features, Groups, Symptom, WrongFlags, WrongValue};
 use crate::check::{self, Detail, Difference, Image, LaneFinding, State};
 use crate::coverage::lane::Lane;
-use crate::explain::capsule::same;
 use crate::explain::{Candidate, Case, Fit, hypothesis};
 use crate::target::LaneFunction;
 
@@ -56,7 +55,7 @@ fn findings(case: &Case, first: &Difference) -> Option<Vec<LaneFinding>> {
     let (hypotheses, given): (Vec<_>, Vec<_>) = hypothesis::affordable(case)
         .filter_map(|(hypothesis, settings)| {
             let effects = case.rerun(&settings, |_| Ok(())).ok();
-            let effects = effects.filter(|effects| !same(effects, &case.expected))?;
+            let effects = effects.filter(|effects| !effects.has_same_results(&case.expected))?;
             let other = check::image(&effects, &case.actual, first.effect, *output);
             Some((hypothesis, lanes_given(image, &other)?))
         })
