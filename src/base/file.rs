@@ -118,14 +118,17 @@ impl Lines {
         self.reader.buffer().iter().all(u8::is_ascii_whitespace)
     }
 
-    /// Offers the bytes that have arrived to a parser, which may take their first line: it gives
-    /// the line's meaning, and its length with the LF.
+    /// The bytes that have arrived, for a parser that finds the end of the next line itself.
     #[inline]
-    pub fn read_with<T>(&mut self, parse: impl FnOnce(&[u8]) -> Option<(T, usize)>) -> Option<T> {
-        let (parsed, length) = parse(self.reader.buffer())?;
+    pub fn buffer(&self) -> &[u8] {
+        self.reader.buffer()
+    }
+
+    /// Moves past the first line of the [buffer](Self::buffer), which has this length with its LF.
+    #[inline]
+    pub fn pass_line(&mut self, length: usize) {
         self.reader.consume(length);
         self.number += 1;
-        Some(parsed)
     }
 
     pub fn read(&mut self) -> Result<Option<&str>> {

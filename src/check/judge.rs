@@ -150,6 +150,7 @@ impl Judge {
     }
 
     /// The words of the failure, if the model must take a register from the DUT and got none.
+    #[inline]
     pub fn undefined_register(isa: Isa, expected: &Effects, actual: &Effects) -> Option<String> {
         let write = expected.regs.iter().find(|write| write.bits.unknown != 0)?;
         actual.regs.is_empty().then(|| {

@@ -365,10 +365,13 @@ impl<W: Default> Ledger<W> {
     /// Frees a stepped tag for reuse, and keeps its entry until that is released.
     #[inline]
     pub fn complete(&mut self, tag: u64) -> Result<EntryId> {
-        let Some(id) = self.find_stepped(tag) else {
-            return Err(Error::usage(format_args!("tag {tag} has no step to complete")));
+        let id = match self.open.remove(&tag) {
+            Some(id) if self[id].is_stepped() => id,
+            unstepped => {
+                self.open.extend(unstepped.map(|id| (tag, id)));
+                return Err(Error::usage(format_args!("tag {tag} has no step to complete")));
+            }
         };
-        self.open.remove(&tag);
         self.entries[id].is_complete = true;
         if self[id].actual.writes() {
             self.make_unsquashable(id);

@@ -86,8 +86,13 @@ pub struct Gaps {
 }
 
 impl Gaps {
-    /// `shows`, where a part is enough of each kind of effect of which `logged` lacks only what it may, out of `whole`.
+    /// `shows`, changed so that a part is enough of each kind of effect in which `logged` lacks, out of
+    /// `whole`, only what its dialect cannot log.
+    #[inline]
     pub fn narrow(self, shows: Observed, logged: &Effects, whole: &Effects) -> Observed {
+        if self == Self::default() {
+            return shows;
+        }
         let hidden = [
             (Effect::Reg, self.hides_registers(logged, whole)),
             (Effect::Load, self.hides_bytes(&logged.loads, &whole.loads)),

@@ -82,6 +82,7 @@ impl Retired {
         Self { tag: Hex(tag), pc: Hex(pc), word, text, cycle }
     }
 
+    #[inline]
     pub fn instruction(&self, isa: Isa, declarations: &Declarations) -> Result<Instruction> {
         match (self.word, &self.text) {
             (Some(word), None) => declarations.word(isa, word.0),

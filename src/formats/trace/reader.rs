@@ -36,12 +36,13 @@ impl Reader {
         Ok(Self { header: header.map_err(|error| error.at(lines.place()))?, lines })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self) -> Result<Option<Event>> {
-        match self.lines.read_with(super::usual::event) {
-            Some(event) => Ok(Some(event)),
-            None => self.read_any(),
-        }
+        let Some((event, length)) = super::usual::event(self.lines.buffer()) else {
+            return self.read_any();
+        };
+        self.lines.pass_line(length);
+        Ok(Some(event))
     }
 
     fn read_any(&mut self) -> Result<Option<Event>> {

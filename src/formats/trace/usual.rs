@@ -17,7 +17,7 @@ const DIGITS: [u8; 256] = {
 const NO_DIGIT: u8 = 0xff;
 
 /// The event of the line that `bytes` start with, and the length of that line with its LF.
-#[inline]
+#[inline(always)]
 pub(super) fn event(bytes: &[u8]) -> Option<(Event, usize)> {
     let mut rest = Rest(bytes);
     let event = match bytes.get(2)? {
@@ -67,17 +67,15 @@ impl Rest<'_> {
     /// A number of one to `most` digits.
     #[inline(always)]
     fn number(&mut self, radix: u8, most: usize) -> Option<u64> {
-        let (mut value, mut count) = (0_u64, 0);
-        while count < most {
-            let digit = DIGITS[usize::from(*self.0.get(count)?)];
-            if digit >= radix {
-                break;
-            }
-            value = value * u64::from(radix) + u64::from(digit);
-            count += 1;
+        let (mut value, length) = (0_u64, self.0.len());
+        while let [byte, rest @ ..] = self.0
+            && let digit = DIGITS[usize::from(*byte)]
+            && digit < radix
+        {
+            value = value.wrapping_mul(radix.into()).wrapping_add(digit.into());
+            self.0 = rest;
         }
-        self.0 = &self.0[count..];
-        (count > 0).then_some(value)
+        (1..=most).contains(&(length - self.0.len())).then_some(value)
     }
 
     #[inline(always)]
@@ -90,9 +88,10 @@ impl Rest<'_> {
     #[inline(always)]
     fn decimal_after<const N: usize>(&mut self, lead: &[u8; N]) -> Option<u64> {
         self.skip(lead)?;
-        self.skip(b"0").map(|()| 0).or_else(|| self.number(10, 19))
+        if self.skip(b"0").is_some() { Some(0) } else { self.number(10, 19) }
     }
 
+    #[inline(always)]
     fn bytes_after<const N: usize>(&mut self, lead: &[u8; N]) -> Option<Vec<u8>> {
         self.skip(lead)?;
         let (digits, rest) = self.0.split_at(memchr::memchr(b'"', self.0)?);
@@ -106,6 +105,7 @@ impl Rest<'_> {
     }
 
     /// A number that ends an object, as in `{"reg":3}`.
+    #[inline(always)]
     fn index_after<const N: usize>(&mut self, lead: &[u8; N]) -> Option<u32> {
         let index = self.decimal_after(lead)?.try_into().ok()?;
         self.skip(b"}").map(|()| index)
@@ -114,17 +114,22 @@ impl Rest<'_> {
     #[inline(always)]
     fn field(&mut self) -> Option<Field> {
         self.skip(br#"","field":"#)?;
-        (self.skip(br#""next_pc""#).map(|()| Field::NextPc))
-            .or_else(|| self.skip(br#""status""#).map(|()| Field::Status))
-            .or_else(|| self.skip(br#""flags""#).map(|()| Field::Flags))
-            .or_else(|| self.index_after(br#"{"reg":"#).map(Field::Reg))
+        match self.0.get(1)? {
+            b'n' => self.skip(br#""next_pc""#).map(|()| Field::NextPc),
+            b's' => self.skip(br#""status""#).map(|()| Field::Status),
+            b'f' => self.skip(br#""flags""#).map(|()| Field::Flags),
+            _ => self.index_after(br#"{"reg":"#).map(Field::Reg),
+        }
     }
 
+    #[inline(always)]
     fn channel(&mut self) -> Option<Channel> {
         self.skip(br#"","channel":"#)?;
-        (self.skip(br#""store""#).map(|()| Channel::Store))
-            .or_else(|| self.skip(br#""load""#).map(|()| Channel::Load))
-            .or_else(|| self.index_after(br#"{"tile":"#).map(Channel::Tile))
+        match self.0.get(1)? {
+            b's' => self.skip(br#""store""#).map(|()| Channel::Store),
+            b'l' => self.skip(br#""load""#).map(|()| Channel::Load),
+            _ => self.index_after(br#"{"tile":"#).map(Channel::Tile),
+        }
     }
 }
 

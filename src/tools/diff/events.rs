@@ -24,9 +24,9 @@ pub enum Item {
         pc: u64,
         instruction: Instruction,
     },
-    Setup(Setup),
+    Setup(Box<Setup>),
     /// What the bench expects of the step that follows.
-    Answer(Answer),
+    Answer(Box<Answer>),
     Reset,
 }
 
@@ -97,6 +97,7 @@ impl Events {
     }
 
     /// Takes back the record of a row that is done with. It has no block and nothing modelled.
+    #[inline]
     pub fn recycle(&mut self, mut record: Box<Record>) {
         record.effects.clear();
         self.spare.push(record);
@@ -127,7 +128,7 @@ impl Events {
     fn pass_on_setups(&mut self, number: Option<u64>) {
         let is_older = |(after, _): &mut (u64, Setup)| number.is_none_or(|number| *after < number);
         while let Some((_, setup)) = self.setups.pop_front_if(is_older) {
-            self.ready.push_back(Item::Setup(setup));
+            self.ready.push_back(Item::Setup(setup.into()));
         }
     }
 
@@ -140,7 +141,7 @@ impl Events {
             && let Some((serial, expected)) = self.answers.remove(&id)
             && serial == self.ledger[id].serial
         {
-            self.ready.push_back(Item::Answer(Answer::new(Origin::Bench, &expected)));
+            self.ready.push_back(Item::Answer(Answer::new(Origin::Bench, &expected).into()));
         }
         if !self.ledger[id].is_complete {
             return self.ready.push_back(Item::CutOff { pc, instruction });
@@ -200,7 +201,32 @@ impl Events {
             }
     }
 
+    /// The events of a scalar instruction are applied here, where they need not be copied first.
+    #[inline(always)]
     fn apply(&mut self, event: Event) -> Result<()> {
+        match event {
+            _ if self.is_finished || self.is_of_other_pe(&event) => self.apply_other(event)?,
+            Event::Step(step) => {
+                let instruction = step.instruction(self.reader.header.isa, &self.declarations)?;
+                let id = self.ledger.step(step.tag.0, Some(step.pc.0), step.cycle)?;
+                *self.ledger.work_mut(id) = Some((instruction, self.reader.lines.number()));
+                if let Some((oldest, when)) = self.ledger.overdue() {
+                    let tag = self.ledger[oldest].tag;
+                    return Err(Error::limit(format_args!("tag {tag} is still open {when}")));
+                }
+            }
+            Event::Value { tag, field, value: Hex(value), unknown } => {
+                let bits = Bits { value, unknown: unknown.unwrap_or_default().0 };
+                let stale = self.ledger.report(tag.0, field, bits)?;
+                self.fail_stale(stale);
+            }
+            Event::Complete { tag } => self.ledger.complete(tag.0).map(drop)?,
+            other => self.apply_other(other)?,
+        }
+        Ok(())
+    }
+
+    fn apply_other(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Fail { kind, message } => {
                 self.failure.get_or_insert((kind, message));
@@ -211,7 +237,7 @@ impl Events {
             Event::Data { channel: Channel::Store, data, .. }
                 if self.has_streams && self.selected_pe != self.pe =>
             {
-                self.apply(Event::Setup(Setup::OutsideWrite(data)))?;
+                self.apply_other(Event::Setup(Setup::OutsideWrite(data)))?;
             }
             _ if self.is_of_other_pe(&event) => {}
             Event::Finish {} => self.is_finished = true,
@@ -237,25 +263,13 @@ impl Events {
                 self.ledger.admit_change(setup.size())?;
                 self.setups.push_back((self.ledger.steps(), setup));
             }
-            Event::Step(step) => {
-                let instruction = step.instruction(self.reader.header.isa, &self.declarations)?;
-                let id = self.ledger.step(step.tag.0, Some(step.pc.0), step.cycle)?;
-                *self.ledger.work_mut(id) = Some((instruction, self.reader.lines.number()));
-                if let Some((oldest, when)) = self.ledger.overdue() {
-                    let tag = self.ledger[oldest].tag;
-                    return Err(Error::limit(format_args!("tag {tag} is still open {when}")));
-                }
-            }
-            Event::Value { tag, field, value: Hex(value), unknown } => {
-                let bits = Bits { value, unknown: unknown.unwrap_or_default().0 };
-                let stale = self.ledger.report(tag.0, field, bits)?;
-                self.fail_stale(stale);
-            }
             Event::Data { tag, channel, data } => {
                 let stale = self.ledger.report_data(tag.0, channel, data.run())?;
                 self.fail_stale(stale);
             }
-            Event::Complete { tag } => self.ledger.complete(tag.0).map(drop)?,
+            Event::Step(_) | Event::Value { .. } | Event::Complete { .. } => {
+                unreachable!("`apply` takes these")
+            }
             Event::Cancel { tag } => self.cancel(tag.0),
             Event::Reset {} => self.reset(),
             Event::Unit(_) => {

@@ -165,10 +165,10 @@ impl Diff {
     #[inline]
     fn advance(&mut self, (ours, theirs): (usize, usize)) {
         for _ in 0..ours {
-            self.history.extend(self.expected.take());
-            if self.history.len() > HISTORY_ROWS {
+            if self.history.len() == HISTORY_ROWS {
                 self.expected.recycle(self.history.pop_front());
             }
+            self.history.push_back(self.expected.take().expect("the row is ahead"));
         }
         for _ in 0..theirs {
             let row = self.actual.take();

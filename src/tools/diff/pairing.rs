@@ -71,9 +71,11 @@ impl Pairing {
                 let has_words = ours.instruction.is_some() && theirs.instruction.is_some();
                 if has_words && !self.ignored.has(Effect::Word) {
                     counts[Effect::Word].compared += 1;
-                    ruling.differences.extend(word_difference(ours, theirs));
+                    if let Some(difference) = word_difference(ours, theirs) {
+                        ruling.differences.push(difference);
+                    }
                 }
-                ruling.differences.extend(self.records(ours, theirs, counts));
+                ruling.differences.append(&mut self.records(ours, theirs, counts));
             }
             _ => unreachable!("both sides give keys, or both give records"),
         }
@@ -100,7 +102,7 @@ impl Pairing {
             for effect in [Effect::Reg, Effect::Store, Effect::Tile] {
                 let is_lacking = |record: &Record| row::amount(&record.effects, effect) == 0;
                 if is_lacking(expected) && is_lacking(actual) && !self.ignored.has(effect) {
-                    counts[effect].not_observed += row::amount(&modelled.effects, effect);
+                    counts[effect].not_observed += row::amount(&modelled.step.own, effect);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use tilecosim::Isa;
 use tilecosim::base::text::Hex;
 use tilecosim::check::{Effect, Line, Observed, Site};
-use tilecosim::data::record::{Effects, Instruction, Operation};
+use tilecosim::data::record::{Effects, Instruction, Operation, Step};
 use tilecosim::explain::Case;
 use tilecosim::formats::linxcore::{Commit, Gaps};
 
@@ -39,8 +39,9 @@ pub struct Record {
 /// What the model made of a row, going on from the earlier values of the same trace.
 #[derive(Default)]
 pub struct Modelled {
-    pub effects: Effects,
-    /// The trace has had no unexcused difference from the model, so `effects` can stand for it.
+    /// Its `own` effects are those of the row, with those of the tile block that the row opens.
+    pub step: Step,
+    /// The trace has had no unexcused difference from the model, so `step` can stand for it.
     pub is_in_step: bool,
     /// The row has X or Z in bits that the ISA defines.
     pub has_unknown_bits: bool,
@@ -72,7 +73,7 @@ impl Record {
         };
         self.block.is_empty()
             && is_small(&self.effects)
-            && self.modelled.as_ref().is_none_or(|modelled| is_small(&modelled.effects))
+            && self.modelled.as_ref().is_none_or(|modelled| is_small(&modelled.step.own))
     }
 
     /// Leaves out some kinds of effect.
@@ -95,9 +96,9 @@ impl Record {
             && theirs.is_in_step
             && ours.setups == theirs.setups
             && self.instruction == actual.instruction
-            && (ours.has_unknown_bits || !same_results(&ours.effects, &theirs.effects))
+            && (ours.has_unknown_bits || !ours.step.own.has_same_results(&theirs.step.own))
         {
-            self.effects = theirs.effects.clone();
+            self.effects = theirs.step.own.clone();
             self.shows = Observed::of(Effect::ALL);
             self.ignore(ignored);
         }
@@ -105,6 +106,7 @@ impl Record {
 }
 
 /// How much of one kind of effect there is, in the units of a tally.
+#[inline]
 pub fn amount(effects: &Effects, effect: Effect) -> u64 {
     let runs = effects.tiles.iter().flat_map(|tile| tile.runs());
     (match effect {
@@ -118,15 +120,6 @@ pub fn amount(effects: &Effects, effect: Effect) -> u64 {
         Effect::Store => effects.stores.len(),
         Effect::Tile => runs.map(|run| run.bytes.len()).sum(),
     }) as u64
-}
-
-fn same_results(first: &Effects, second: &Effects) -> bool {
-    let are_plainly_equal = (first.next_pc, first.flags, first.status)
-        == (second.next_pc, second.flags, second.status)
-        && first.regs == second.regs
-        && (&first.loads, &first.stores) == (&second.loads, &second.stores)
-        && [first, second].iter().all(|it| it.trap.is_none() && it.tiles.is_empty());
-    are_plainly_equal || first.fields().eq(second.fields()) && first.data().eq(second.data())
 }
 
 pub fn remove(effects: &mut Effects, effect: Effect) {

@@ -36,7 +36,7 @@ pub enum Role {
 struct Executed {
     /// Its index among the waiting rows. A step that a reset cut off has none.
     row: Option<usize>,
-    /// Only its effects are filled in until it is settled.
+    /// Only its step is filled in until it is settled.
     modelled: Box<Modelled>,
     status_before: u64,
     /// The model before it and the inputs since, if a waiver needs its causes.
@@ -64,7 +64,6 @@ pub struct Shadow {
     setups: FxHasher,
     last_status: u64,
     /// Buffers that are used again, so that a scalar step allocates nothing.
-    spare_step: Option<Box<Step>>,
     #[expect(clippy::vec_box, reason = "the boxes are what is used again")]
     spare: Vec<Box<Modelled>>,
 }
@@ -105,7 +104,6 @@ impl Shadow {
             is_in_step: true,
             setups: FxHasher::default(),
             last_status: 0,
-            spare_step: None,
             spare: Vec::new(),
         }
     }
@@ -117,6 +115,7 @@ impl Shadow {
     }
 
     /// The oldest row that waits for nothing more.
+    #[inline]
     pub fn pop(&mut self, at_end: bool) -> Option<Row> {
         if at_end || self.rows.len() > MAX_BLOCK_ROWS {
             self.open_block = None;
@@ -127,6 +126,7 @@ impl Shadow {
         self.rows.pop_front()
     }
 
+    #[inline]
     pub fn recycle(&mut self, modelled: Box<Modelled>) {
         self.spare.push(modelled);
     }
@@ -138,7 +138,7 @@ impl Shadow {
             Item::CutOff { pc, instruction } => self.step(pc, instruction, None),
             Item::Setup(setup) => self.set_up(setup),
             Item::Answer(answer) => {
-                self.next_answer = Some(answer);
+                self.next_answer = Some(*answer);
                 Ok(())
             }
             Item::Reset => {
@@ -169,16 +169,16 @@ impl Shadow {
         ran.map_err(|error| error.at(format_args!("step {number}")))
     }
 
-    fn set_up(&mut self, setup: Setup) -> Result<()> {
+    fn set_up(&mut self, setup: Box<Setup>) -> Result<()> {
         // Writers differ in how they cut up a program, and in whether they repeat its entry.
-        match &setup {
+        match &*setup {
             Setup::Code { .. } | Setup::Pc(_) => {}
             Setup::Memory(data) => (data.bytes.iter().zip(0..)).for_each(|(byte, offset)| {
                 (data.at.0.wrapping_add(offset), byte).hash(&mut self.setups)
             }),
             other => format!("{other:?}").hash(&mut self.setups),
         }
-        self.feed(&Input::Setup(Box::new(setup)), None).map(drop)
+        self.feed(&Input::Setup(setup), None).map(|modelled| self.recycle(modelled))
     }
 
     fn step(&mut self, pc: u64, instruction: Instruction, row: Option<usize>) -> Result<()> {
@@ -186,25 +186,22 @@ impl Shadow {
         let input = Input::Step { number: 0, tag: 0, pc, instruction };
         let before = self.judge.waivers().need_causes().then(|| self.model.fork());
         let status_before = self.model.machine.status();
-        let mut step = self.feed(&input, row)?;
+        let modelled = self.feed(&input, row)?;
         let replay = before.map(|before| Box::new((before, vec![input])));
-        let mut modelled = self.spare.pop().unwrap_or_default();
-        std::mem::swap(&mut modelled.effects, &mut step.own);
         let executed = Executed { row, modelled, status_before, replay };
         let answer = self.next_answer.take();
-        if step.opened_block {
+        if executed.modelled.step.opened_block {
             self.block_answer = answer;
             self.open_block = Some(executed);
         } else {
             self.settle(executed, false);
         }
-        self.spare_step = Some(step);
         Ok(())
     }
 
     /// What lets the model go on where it would wait. For an instruction of the bench's, that is the
-    /// recorded answer or else the results in its `row`, which a step that a reset cut off lacks. For the other PEs' operands it is this PE's,
-    /// which have the same shapes.
+    /// recorded answer or else the results in its `row`, which a step that a reset cut off lacks.
+    /// For the other PEs' operands it is this PE's, which have the same shapes.
     fn stand_in(&mut self, wait: Wait, row: Option<usize>) -> Option<Setup> {
         Some(match wait {
             Wait::Answer { is_block, .. } => {
@@ -226,13 +223,16 @@ impl Shadow {
     }
 
     /// Feeds the model, and settles the tile block that this commits.
-    fn feed(&mut self, input: &Input, row: Option<usize>) -> Result<Box<Step>> {
+    fn feed(&mut self, input: &Input, row: Option<usize>) -> Result<Box<Modelled>> {
         // The inquiry asks nothing, so that vector blocks count no coverage.
-        let new = || Step { detailed: true, inquiry: Some(Arc::default()), ..Step::default() };
-        let mut step = self.spare_step.take().unwrap_or_else(|| new().into());
+        let mut modelled = self.spare.pop().unwrap_or_else(|| {
+            let step = Step { detailed: true, inquiry: Some(Arc::default()), ..Step::default() };
+            Box::new(Modelled { step, ..Modelled::default() })
+        });
+        let step = &mut modelled.step;
         step.clear();
         let status_before = self.model.machine.status();
-        while let Err(error) = self.model.feed(input, &mut step) {
+        while let Err(error) = self.model.feed(input, step) {
             let given = step.wait.take().and_then(|wait| self.stand_in(*wait, row)).ok_or(error)?;
             self.model.set_up(&given, &mut Step::default())?;
         }
@@ -245,9 +245,9 @@ impl Shadow {
             inputs.push(input.clone());
         }
         let Some(mut block) = self.open_block.take_if(|_| step.ended_block) else {
-            return Ok(step);
+            return Ok(modelled);
         };
-        target::take_block(&mut block.modelled.effects, std::mem::take(&mut step.block));
+        target::take_block(&mut block.modelled.step.own, std::mem::take(&mut step.block));
         block.status_before = status_before;
         if let Some(index) = block.row {
             // A word that ends a block by opening the next one is no part of it.
@@ -261,7 +261,7 @@ impl Shadow {
         if let Some(status) = &mut step.own.status {
             status.value = self.model.machine.status();
         }
-        Ok(step)
+        Ok(modelled)
     }
 
     /// Judges a row as a live run would, and makes the model go on from its values.
@@ -271,7 +271,7 @@ impl Shadow {
             return;
         };
         let (site, pc, isa) = (self.rows[index].site(), self.rows[index].pc, self.settings.isa);
-        let (record, modelled) = (record(&mut self.rows[index]), &kept.effects);
+        let (record, modelled) = (record(&mut self.rows[index]), &kept.step.own);
         let (actual, observed) = (&record.effects, record.shows);
 
         self.judge.observe(observed);
@@ -319,7 +319,7 @@ impl Shadow {
         }
 
         if self.role == Role::Expected {
-            annotate(record, modelled, is_exact);
+            annotate(record, modelled);
         }
         let is_in_step = if self.role == Role::Expected { self.is_in_step } else { was_in_step };
         // Results that the model took from the trace cannot vouch for themselves.
@@ -327,12 +327,17 @@ impl Shadow {
         kept.has_unknown_bits = found.differences.iter().any(is_unknown);
         kept.setups = self.setups.finish();
         kept.case = case;
+        // The model's operands are the trace's only if it gets the trace's results from them.
+        if self.role == Role::Expected && is_exact {
+            std::mem::swap(&mut record.effects.operands, &mut kept.step.own.operands);
+            record.effects.sums = kept.step.own.sums.take();
+        }
         record.modelled = Some(kept);
     }
 }
 
-/// Adds what the model knows to a row of the expected trace. `is_exact`: it gives the same values.
-fn annotate(Record { effects, shows, .. }: &mut Record, modelled: &Effects, is_exact: bool) {
+/// Adds what the model knows to a row of the expected trace.
+fn annotate(Record { effects, shows, .. }: &mut Record, modelled: &Effects) {
     // A bench may give the status only when it changes, or leave it to the flags.
     let gives_status = shows.has(Effect::Status) && !shows.has(Effect::Flags);
     if let Some(status) = effects.status {
@@ -352,9 +357,4 @@ fn annotate(Record { effects, shows, .. }: &mut Record, modelled: &Effects, is_e
     effects.grid = modelled.grid;
     effects.body.clone_from(&modelled.body);
     effects.control_read = modelled.control_read;
-    // The model's operands are the trace's only if it gets the trace's results from them.
-    if is_exact {
-        effects.operands.clone_from(&modelled.operands);
-        effects.sums.clone_from(&modelled.sums);
-    }
 }
