@@ -190,7 +190,10 @@ fn every_pair_converts_alike_under_any_policy() {
             taken.extend(converts_alike(src, dst, &operands(random, src, &hard), &env));
         }
     }
-    assert_often_taken(&taken, &PATHS[1..], 5000);
+    assert_often_taken(&taken, &[Path::Words, TABLE, Path::Pipeline], 5000);
+    // Only x86 converts FP16 with its own instructions.
+    let least = if cfg!(target_arch = "x86_64") { 5000 } else { 4000 };
+    assert_often_taken(&taken, &[Path::Nearest], least);
 }
 
 #[test]
@@ -287,6 +290,27 @@ fn results_at_the_ends_of_the_normal_range_raise_the_same_flags() {
         }
         let is_native = cfg!(target_arch = "x86_64") || dtype != Fp16;
         assert_often_taken(&taken, &[Path::Nearest], if is_native { 1500 } else { 0 });
+    }
+}
+
+/// The pipeline takes these products in FP32, where only the normal ones are exact.
+#[test]
+fn short_products_at_the_ends_of_the_range_of_fp32_are_alike() {
+    let random = &mut Random(12);
+    for _ in 0..20_000 {
+        let dtype = random.pick(&[Tf32, Hf32, Bf16]);
+        let env = Env::new(random.pick(Rounding::ALL), false);
+        let edge = random.pick(&[-140, -126, 127]);
+        let [a, b, c] = [edge / 2, edge - edge / 2, edge.max(-126)].map(|exponent: i32| {
+            let field = (exponent + 127) as u64 - random.below(2);
+            let single = field << 23 | random.bits() & 0x807f_ffff;
+            num::convert(Fp32, dtype, single, &Env::DEFAULT).value
+        });
+        let inputs = [a, b, c].map(|bits| packed(dtype, [bits; 16]));
+        for op in [Op::Mul, Op::Fma] {
+            let taken = maps_alike(Work::Op(op), dtype, &inputs[..op.arity()], &env);
+            assert!(taken.contains(&Path::Pipeline), "{op} {dtype} was declined");
+        }
     }
 }
 

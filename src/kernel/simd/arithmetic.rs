@@ -92,6 +92,33 @@ pub fn compute<S: Simd>(
     }
 }
 
+/// Whether FP32 has the digits for every product of two elements.
+pub fn has_short_products(dtype: DType) -> bool {
+    dtype.float().is_some_and(|float| 2 * (float.fraction_bits + 1) <= f32::MANTISSA_DIGITS)
+}
+
+/// The products of [such elements](has_short_products), or their sums with `addends` rounded to odd.
+/// It declines a product that may have underflowed.
+#[simd]
+pub fn short_products(
+    simd: Base,
+    mode: Rounding,
+    [a, b]: [&[LaneGroup]; 2],
+    addends: Option<&[LaneGroup]>,
+    rows: &mut [LaneGroup],
+) {
+    for (index, ((out, a), b)) in rows.iter_mut().zip(a).zip(b).enumerate() {
+        let (a, b) = (read_float(simd, a), read_float(simd, b));
+        let is_exact = (a * b).abs().simd_gt(f32::MIN_POSITIVE) | a.simd_eq(0.0) | b.simd_eq(0.0);
+        let mut result = is_exact.select(a * b, f32x16::splat(simd, f32::NAN));
+        if let Some(addends) = addends {
+            let addend = read_float(simd, &addends[index]);
+            result = odd_sum_single(result, addend, mode == Rounding::Rdn);
+        }
+        *out = row(result.to_bits());
+    }
+}
+
 /// S32 or U32 elements in FP64.
 #[simd]
 pub fn from_words(simd: Base, dtype: DType, words: &[LaneGroup], doubles: &mut [DoubleGroup]) {
@@ -117,7 +144,7 @@ pub fn to_singles<S: Simd>(
     const REBIAS: u32 = (1023 - 127) << 20;
     let (zero, mut lost) = (splat(simd, 0), splat(simd, 0));
     for (out, [low, high]) in rows.iter_mut().zip(doubles) {
-        let (lower, upper) = read(simd, low).deinterleave(read(simd, high));
+        let (lower, upper) = split_doubles(read(simd, low).bitcast(), read(simd, high).bitcast());
         let magnitude = (upper & !SIGN) - REBIAS;
         let is_clear =
             ((lower + margin) & ((1 << 28) - 1)).cast_signed().simd_gt(2 * margin as i32 - 1);

@@ -18,26 +18,57 @@ use crate::num::Op;
 /// of its size.
 pub const MARGIN: u32 = 1 << 13;
 
-/// 1/n!, the series of e^r. For |r| up to ln 2 / 2, the later terms are below 2^-41.5 of the sum.
-const EXP_SERIES: [f64; 11] = {
-    let (mut terms, mut n) = ([1.0; 11], 1);
-    while n < terms.len() {
+/// e^r for |r| up to ln 2 / 2, to within 2^-45 of its size. It comes from the series of 1/n!.
+const EXP_SERIES: [f64; 10] = {
+    let (mut terms, mut n) = ([1.0; LONG], 1);
+    while n < LONG {
         terms[n] = terms[n - 1] / n as f64;
         n += 1;
     }
-    terms
+    economised(terms, -0.347, 0.347)
 };
 
-/// 2/(2n + 1), the series of ln((1 + s) / (1 - s)) / s in powers of s². For |s| up to 0.172, the
-/// later terms are below 2^-44 of the sum.
-const LOG_SERIES: [f64; 8] = {
-    let (mut terms, mut n) = ([0.0; 8], 0);
-    while n < terms.len() {
+/// ln((1 + s) / (1 - s)) / s in powers of s², for |s| up to 0.172, to within 2^-44 of its size. It
+/// comes from the series of 2/(2n + 1).
+const LOG_SERIES: [f64; 6] = {
+    let (mut terms, mut n) = ([0.0; LONG], 0);
+    while n < LONG {
         terms[n] = 2.0 / (2 * n + 1) as f64;
         n += 1;
     }
-    terms
+    economised(terms, 0.0, 0.172 * 0.172)
 };
+
+/// So many terms of either series reach the precision of FP64.
+const LONG: usize = 14;
+
+/// A shorter polynomial that stays near `terms` from `low` to `high`. Each highest power is taken away
+/// as a multiple of Chebyshev's polynomial, which is the smallest there of any with that power.
+const fn economised<const N: usize>(mut terms: [f64; LONG], low: f64, high: f64) -> [f64; N] {
+    let (middle, radius) = ((high + low) / 2.0, (high - low) / 2.0);
+    // Row n has the polynomial of degree n whose highest coefficient is 1.
+    let (mut chebyshev, mut n) = ([[0.0; LONG]; LONG], 1);
+    chebyshev[0][0] = 1.0;
+    while n < LONG {
+        let (weight, mut power) = (radius * radius / if n == 2 { 2.0 } else { 4.0 }, 0);
+        while power <= n {
+            let raised = if power > 0 { chebyshev[n - 1][power - 1] } else { 0.0 };
+            let earlier = if n > 1 { chebyshev[n - 2][power] } else { 0.0 };
+            chebyshev[n][power] = raised - middle * chebyshev[n - 1][power] - weight * earlier;
+            power += 1;
+        }
+        n += 1;
+    }
+    while n > N {
+        n -= 1;
+        let mut power = 0;
+        while power < n {
+            terms[power] -= terms[n] * chebyshev[n][power];
+            power += 1;
+        }
+    }
+    *terms.first_chunk().unwrap()
+}
 
 /// Sums the even and the odd powers apart, which halves the chain of dependent steps.
 #[inline(always)]
@@ -106,4 +137,22 @@ fn is_positive_normal(x: u32x16<Base>) -> mask32x16<Base> {
 #[inline(always)]
 fn binade(x: u32x16<Base>) -> i32x16<Base> {
     (x - std::f32::consts::FRAC_1_SQRT_2.to_bits()).cast_signed() >> 23
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The largest relative error of a polynomial in `power(x)`, for x from `-end` to `end`.
+    fn error(terms: &[f64], end: f64, power: fn(f64) -> f64, function: fn(f64) -> f64) -> f64 {
+        let at = |x: f64| terms.iter().rfold(0.0, |sum, term| sum * power(x) + term) / function(x);
+        let points = (-5000..5000).map(|step| end * (f64::from(step) + 0.5) / 5000.0);
+        points.map(|x| (at(x) - 1.0).abs()).fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn the_polynomials_keep_their_stated_bounds() {
+        assert!(error(&EXP_SERIES, LN_2 / 2.0, |r| r, f64::exp) < 2f64.powi(-45));
+        assert!(error(&LOG_SERIES, 0.172, |s| s * s, |s| 2.0 * s.atanh() / s) < 2f64.powi(-44));
+    }
 }

@@ -92,6 +92,7 @@ impl<'a> Pipeline<'a> {
         let mut operate =
             |op, operands| arithmetic::compute(simd, op, env.rounding, operands, doubles);
         let (mut margin, mut is_in_fp32) = (0, false);
+        let is_short = rounder.is_none() && arithmetic::has_short_products(src);
         match work {
             Work::Convert if matches!(src, DType::S32 | DType::U32) => {
                 arithmetic::from_words(base, src, a, doubles);
@@ -109,6 +110,11 @@ impl<'a> Pipeline<'a> {
                 functions::estimate(base, op, a, doubles);
                 margin = functions::MARGIN;
             }
+            Work::Op(op @ (Op::Mul | Op::Fma)) if is_short => {
+                let addends = (op == Op::Fma).then(|| load(2, c));
+                arithmetic::short_products(base, env.rounding, [a, b], addends, results);
+                is_in_fp32 = true;
+            }
             Work::Op(Op::Fma) => operate(Op::Fma, [a, b, load(2, c)]),
             Work::Op(op) => operate(op, [a, b, b]),
             Work::Formula(Formula::Remainder { floors, .. }) => {
@@ -124,7 +130,11 @@ impl<'a> Pipeline<'a> {
             }
             Work::Formula(_) => {
                 arithmetic::slopes(base, [a, b], c);
-                operate(Op::Mul, [a, c, c]);
+                is_in_fp32 = is_short;
+                match is_short {
+                    true => arithmetic::short_products(base, env.rounding, [a, c], None, results),
+                    false => operate(Op::Mul, [a, c, c]),
+                }
             }
         }
         if !is_in_fp32 {

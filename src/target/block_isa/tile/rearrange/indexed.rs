@@ -102,6 +102,14 @@ pub fn scatter(block: &Block) -> Result<Outcome, Stop> {
 /// Faults if two indices in a column select the same row of `region`.
 fn expect_distinct(rows: &[u32], region: Region, name: &str) -> Result<(), Stop> {
     let (cols, mut is_taken) = (region.valid_cols as usize, vec![false; region.count()]);
+    // Counting the places is faster than testing each. Only a repeat needs the search below.
+    for line in rows.chunks(cols.max(1)) {
+        line.iter().enumerate().for_each(|(col, &to)| is_taken[to as usize * cols + col] = true);
+    }
+    if memchr::memchr_iter(1, bytemuck::cast_slice(&is_taken)).count() == rows.len() {
+        return Ok(());
+    }
+    is_taken.fill(false);
     for (from, line) in rows.chunks(cols.max(1)).enumerate() {
         for (col, &to) in line.iter().enumerate() {
             if std::mem::replace(&mut is_taken[to as usize * cols + col], true) {
