@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use tilecosim::Isa;
 use tilecosim::base::random::Random;
+use tilecosim::base::text::same_name;
 use tilecosim::num::DType::{self, *};
 use tilecosim::num::{self, Env, Op};
 use tilecosim::settings::Settings;
@@ -250,8 +251,11 @@ pub fn list() {
 
 /// Runs one case for some seconds, for a profiler.
 pub fn repeat(name: &str) {
-    let case = Case::all().into_iter().find(|case| case.name() == name);
-    let mut blocks = case.expect("--list shows the cases").blocks(&mut Store::default());
+    let Some(case) = Case::all().into_iter().find(|case| same_name(&case.name(), name)) else {
+        eprintln!("error: {name} is not one of the cases that --list prints");
+        std::process::exit(2);
+    };
+    let mut blocks = case.blocks(&mut Store::default());
     let best = (0..500).map(|_| seconds(|| blocks.run())).fold(f64::INFINITY, f64::min);
     println!("{name}: {:.0} million elements a second", (SETS * ELEMENTS) as f64 * 1e-6 / best);
 }
