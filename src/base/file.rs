@@ -147,7 +147,7 @@ impl Lines {
             }
             self.line = String::from_utf8(bytes).unwrap_or_else(|it| text(it.as_bytes()).into());
             // Read as one line, all that follows a comment would be lost.
-            if trimmed(&self.line).contains('\r') {
+            if memchr::memchr(b'\r', trimmed(&self.line).as_bytes()).is_some() {
                 let error = Error::usage("lines must end in LF or CRLF, not in CR alone");
                 return Err(error.at(self.place()));
             }

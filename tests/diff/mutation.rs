@@ -99,6 +99,21 @@ fn the_fast_path_reads_only_what_the_plain_one_reads_and_reads_it_alike() {
     assert!(taken > 4000 && declined > 4000, "{taken} taken, {declined} declined");
 }
 
+#[test]
+fn the_fast_path_declines_a_key_that_differs_in_any_one_letter() {
+    for length in 1..=24 {
+        let line = |key: &str| format!(r#"{{"pc":1,"{key}":2}}"#);
+        let (mut learned, mut commit) = (Parser::default(), Commit::default());
+        let key = "k".repeat(length);
+        learned.plain(&line(&key), &mut Keys::default(), &mut commit).unwrap();
+        assert!(learned.fast(&line(&key), &mut commit), "{key}");
+        for at in 0..length {
+            let other = format!("{}x{}", &key[..at], &key[at + 1..]);
+            assert!(!learned.fast(&line(&other), &mut commit), "{other}");
+        }
+    }
+}
+
 fn source(bytes: &[u8]) -> Result<Source> {
     Source::new(Box::new(Cursor::new(bytes.to_vec())), Path::new("trace"))
 }

@@ -152,6 +152,15 @@ fn other_value(line: &str, at: usize) -> Option<(Value<'_>, usize)> {
     Some((value(&line[at..at + length]), at + length))
 }
 
+/// The text before most values fits in two words, which are quicker to compare than a call of `memcmp`.
+#[inline(always)]
+fn starts_with(bytes: &[u8], lead: &[u8]) -> bool {
+    bytes.get(..lead.len()).is_some_and(|start| match lead.len() {
+        8..=16 => start[..8] == lead[..8] && start.last_chunk::<8>() == lead.last_chunk(),
+        _ => start == lead,
+    })
+}
+
 impl Layout {
     /// Reads a line that has this layout.
     #[inline]
@@ -159,7 +168,7 @@ impl Layout {
         let mut at = 0;
         commit.start(self.present);
         for (lead, index) in &self.fields {
-            line.as_bytes()[at..].starts_with(lead).then_some(())?;
+            starts_with(&line.as_bytes()[at..], lead).then_some(())?;
             let value;
             (value, at) = simple_value(line, at + lead.len())?;
             index.iter().for_each(|&index| commit.put(index, value));
