@@ -2,12 +2,14 @@
 
 .PHONY: bench lint-bench
 
-# The ratios of some rows must not replace those of all.
+# The ratios of some rows must not replace those of all. The library has one file name with the peers
+# and without, so in a shared folder each of the two builds would undo the other.
 bench: $(if $(filter lockstep,$(or $(ROWS),lockstep)),$(BUILD)/pto/bench $(BUILD)/pto-bare/bench)
 	@scripts/need.sh cargo c++ cmake python3
 	@mkdir -p $(OUT)
-	$(CARGO) bench --locked --profile release --features peers --bench speed -- --build $(abspath $(BUILD)) \
-	  $(or $(ROWS),--json $(abspath $(OUT))/bench.json)
+	$(CARGO) bench --locked --profile release --features peers --bench speed \
+	  --target-dir $(or $(CARGO_TARGET_DIR),target)/peers \
+	  -- --build $(abspath $(BUILD)) $(or $(ROWS),--json $(abspath $(OUT))/bench.json)
 
 # Apart from `make lint`, because SoftFloat builds only on x86-64 Linux.
 lint-bench:
