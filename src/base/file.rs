@@ -136,6 +136,10 @@ impl Lines {
             let mut bytes = std::mem::take(&mut self.line).into_bytes();
             bytes.clear();
             self.number += 1;
+            // This search is several times as fast as that of `read_until`, which then gets the LF.
+            let before_end = memchr::memchr(b'\n', self.buffer()).unwrap_or(0);
+            bytes.extend_from_slice(&self.buffer()[..before_end]);
+            self.reader.consume(before_end);
             let limited = &mut self.reader.by_ref().take(MAX_LINE_BYTES as u64 + 1);
             match limited.read_until(b'\n', &mut bytes) {
                 Err(cause) => return Err(Error::io(self.place(), cause)),
@@ -147,11 +151,12 @@ impl Lines {
             }
             self.line = String::from_utf8(bytes).unwrap_or_else(|it| text(it.as_bytes()).into());
             // Read as one line, all that follows a comment would be lost.
-            if memchr::memchr(b'\r', trimmed(&self.line).as_bytes()).is_some() {
+            let line = trimmed(&self.line);
+            if memchr::memchr(b'\r', line.as_bytes()).is_some() {
                 let error = Error::usage("lines must end in LF or CRLF, not in CR alone");
                 return Err(error.at(self.place()));
             }
-            if !trimmed(&self.line).is_empty() {
+            if !line.is_empty() {
                 return Ok(Some(trimmed(&self.line)));
             }
         }
@@ -179,4 +184,26 @@ fn json_error(cause: serde_json::Error) -> Error {
         "{lead}{}",
         cause.to_string().replace("at line 1 column", "at column")
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use super::*;
+
+    #[test]
+    fn lines_are_the_same_wherever_the_input_is_cut() {
+        let input = b"first\n\n  two \r\n \r\nx\nlast";
+        for cut in 0..=input.len() {
+            let (early, late) = input.split_at(cut);
+            let pipe = Cursor::new(early).chain(Cursor::new(late));
+            let mut lines = Lines::new(Box::new(pipe), Path::new("-"));
+            for (number, line) in [(1, "first"), (3, "two"), (5, "x"), (6, "last")] {
+                assert_eq!(lines.read().unwrap(), Some(line), "cut at {cut}");
+                assert_eq!(lines.number(), number, "cut at {cut}");
+            }
+            assert_eq!(lines.read().unwrap(), None);
+        }
+    }
 }
