@@ -8,7 +8,7 @@ bench: $(if $(filter lockstep,$(or $(ROWS),lockstep)),$(BUILD)/pto/bench $(BUILD
 	@scripts/need.sh cargo c++ cmake python3
 	@mkdir -p $(OUT)
 	$(CARGO) bench --locked --profile release --features peers --bench speed \
-	  --target-dir $(or $(CARGO_TARGET_DIR),target)/peers \
+	  --target-dir $(TARGET_DIR)/peers \
 	  -- --build $(abspath $(BUILD)) $(or $(ROWS),--json $(abspath $(OUT))/bench.json)
 
 # Apart from `make lint`, because SoftFloat builds only on x86-64 Linux.

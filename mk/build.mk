@@ -1,7 +1,8 @@
 # The library, the CLI, and how a bench is built with Verilator.
 
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 # Where cargo puts what it builds in a profile.
-cargo_out = $(or $(CARGO_TARGET_DIR),target)/$(if $(filter dev,$1),debug,$1)
+cargo_out = $(TARGET_DIR)/$(if $(filter dev,$1),debug,$1)
 CARGO_OUT := $(call cargo_out,$(PROFILE))
 TEST_PROFILE := $(if $(filter dev,$(PROFILE)),dev,checked)
 CARGO_TEST = RUSTC_WRAPPER=$(call quoted,$(CURDIR)/scripts/rustc-for-tests.sh) \

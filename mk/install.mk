@@ -7,7 +7,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST_GLIBC := 2.17
 DIST_ARCH := $(shell uname -m)
 DIST_TARGET := $(DIST_ARCH)-unknown-linux-gnu
-DIST_OUT := $(or $(CARGO_TARGET_DIR),target)/$(DIST_TARGET)/release
+DIST_OUT := $(TARGET_DIR)/$(DIST_TARGET)/release
 DIST_NAME := tilecosim-$(VERSION)-$(DIST_ARCH)-linux
 DIST_TOOLS := PATH=$(call quoted,$(CURDIR)/.tools/dist/bin):"$$PATH"
 
