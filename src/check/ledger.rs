@@ -3,6 +3,7 @@
 //! keep one, so they accept and refuse the same calls.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry::Occupied;
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
@@ -365,12 +366,9 @@ impl<W: Default> Ledger<W> {
     /// Frees a stepped tag for reuse, and keeps its entry until that is released.
     #[inline]
     pub fn complete(&mut self, tag: u64) -> Result<EntryId> {
-        let id = match self.open.remove(&tag) {
-            Some(id) if self[id].is_stepped() => id,
-            unstepped => {
-                self.open.extend(unstepped.map(|id| (tag, id)));
-                return Err(Error::usage(format_args!("tag {tag} has no step to complete")));
-            }
+        let id = match self.open.entry(tag) {
+            Occupied(open) if self.entries[*open.get()].is_stepped() => open.remove(),
+            _ => return Err(Error::usage(format_args!("tag {tag} has no step to complete"))),
         };
         self.entries[id].is_complete = true;
         if self[id].actual.writes() {
