@@ -237,9 +237,8 @@ fn of_c220(text: &str, settings: &Settings) -> Result<Result<Expected, String>> 
         return Ok(Err("the core has no such form".into()));
     };
     let operation = answer.operation.unwrap_or(Operation::named("c220"));
-    let plain = [DType::U4X2, DType::U8, DType::U16, DType::U32, DType::U64];
-    let mut types = operation.types.map(|types| types.1).into_iter().chain(plain);
-    let dtype = types.find(|dtype| dtype.bits() >= bits && (bits == 1 || dtype.bits() == bits));
+    let named = operation.types.map(|types| types.1).filter(|it| bits == 1 || it.bits() == bits);
+    let dtype = named.or(if bits == 1 { Some(DType::U4X2) } else { DType::unsigned(bits) });
     Ok(Ok(Expected {
         operation,
         shape: one_element(dtype.unwrap_or(DType::U64), bits == 1),
